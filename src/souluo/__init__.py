@@ -1,0 +1,1 @@
+"""Souluo: turn web sites and files into a search engine."""

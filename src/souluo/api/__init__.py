@@ -1,0 +1,1 @@
+"""What can a program ask for? Wires the parts together."""

@@ -1,0 +1,1 @@
+"""Which URL is next, and what came back?"""

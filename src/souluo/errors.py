@@ -1,0 +1,42 @@
+"""Failures that a user can act on. Each message names the cause and the way out."""
+
+import importlib
+from types import ModuleType
+
+
+class SouluoError(Exception):
+    """The base of every error that is shown without a traceback."""
+
+
+class UsageError(SouluoError, ValueError):
+    """An argument or a setting is wrong, or past a stated limit."""
+
+
+class InputError(SouluoError):
+    """A file that the user named cannot be read as what it should be."""
+
+
+class NoCollection(SouluoError):
+    """The data folder holds nothing to search yet."""
+
+
+class StorageError(SouluoError):
+    """The archive, catalog or index cannot be read or written just now. What was committed is safe."""
+
+
+class DamagedIndex(StorageError):
+    """The index cannot be trusted. `souluo reindex` rebuilds it from the archive."""
+
+
+class MissingExtra(SouluoError):
+    """A setting needs an optional part that is not installed."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with an optional extra, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f'This needs the "{extra}" extra. In the Souluo checkout, run: pip install ".[{extra}]"'
+        ) from error

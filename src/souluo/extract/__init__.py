@@ -1,0 +1,1 @@
+"""What do these bytes say, and what do they link to?"""

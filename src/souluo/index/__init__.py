@@ -1,0 +1,1 @@
+"""Which documents match this plan? One protocol, two engines."""

@@ -1,0 +1,1 @@
+"""How does a capture become searchable?"""

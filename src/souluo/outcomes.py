@@ -1,0 +1,64 @@
+"""What became of a URL. Outcomes are values, so that `why` can always answer."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Reason(StrEnum):
+    UNKNOWN = "unknown"
+    QUEUED = "queued"
+    INDEXED = "indexed"
+    DUPLICATE = "duplicate"
+    FEED = "feed"
+    REDIRECTED = "redirected"
+    REMOVED = "removed"
+
+    # Dropped by a filter, before any request.
+    OUT_OF_SCOPE = "out_of_scope"
+    URL_TOO_LONG = "url_too_long"
+    FILE_TYPE = "file_type"
+    EXCLUDED = "excluded"
+    TOO_DEEP = "too_deep"
+    PAGE_LIMIT = "page_limit"
+    ROBOTS = "robots"
+    TRAP = "trap"
+    PRIVATE_ADDRESS = "private_address"
+
+    # The site says that the page is no more, or is not to be shown.
+    GONE = "gone"
+    ERROR_PAGE = "error_page"
+    NOINDEX = "noindex"
+
+    # No good answer this time.
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    DNS = "dns"
+    CONNECTION = "connection"
+    TLS = "tls"
+    TIMEOUT = "timeout"
+    TRUNCATED = "truncated"
+    TOO_LARGE = "too_large"
+    REDIRECT_LOOP = "redirect_loop"
+    DENIED = "denied"
+    THROTTLED = "throttled"
+    SERVER_ERROR = "server_error"
+    HTTP_ERROR = "http_error"
+    LOGIN_PAGE = "login_page"
+    FIREWALL = "firewall"
+    CAPTCHA = "captcha"
+
+    # The bytes came, and gave no text.
+    EMPTY = "empty"
+    SCRIPT_SHELL = "script_shell"
+    GARBLED = "garbled"
+    SCANNED = "scanned"
+    LOCKED = "locked"
+    DAMAGED = "damaged"
+    UNSUPPORTED = "unsupported"
+    DECORATION = "decoration"
+    READER_FAILED = "reader_failed"
+
+
+class Outcome(Struct, frozen=True, array_like=True):
+    reason: Reason
+    detail: str = ""  # shown to the operator, such as the robots rule that matched

@@ -1,0 +1,1 @@
+"""What did the user mean, and what do we show?"""

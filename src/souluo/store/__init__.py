@@ -1,0 +1,1 @@
+"""What have we fetched, and what do we know of each URL?"""
