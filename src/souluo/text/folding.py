@@ -1,0 +1,66 @@
+"""One form for characters that a reader takes as the same: width, case, accents, script, radicals, brackets.
+
+Folding maps one character to one character, so an offset in folded text is an offset in the original.
+"""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Scripts that are matched by characters: Han, kana, hangul, bopomofo, Thai, Lao, Burmese and Khmer.
+UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+    "\u3105-\u312f\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
+)
+RUN = re.compile(f"([{UNSPACED}]+)")
+_TABLE_SIZE = 0x32400  # later code points read as the last entry, which is unassigned
+_BLANKS = "\t \xa0\xad\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u200c\u200d\u202f\u2060\u3000\ufeff"
+
+
+def read_table(name: str) -> str:
+    return (Path(__file__).parent / "data" / name).read_text("utf-8")
+
+
+def _codes(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _tables() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    folded = np.arange(_TABLE_SIZE, dtype="<u4")
+    pairs = _codes(read_table("fold.txt").replace("\n", ""))
+    folded[pairs[::2]] = pairs[1::2]
+    folded[_codes(_BLANKS)] = ord(" ")
+    folded[0xD800:0xE000] = 0xFFFD
+    in_word = np.strings.isalnum(folded.view("<U1"))
+    in_word[[code for code in range(0x300, 0x1800) if unicodedata.category(chr(code))[0] == "M"]] = True
+    cut = np.where(in_word | (folded == ord(" ")), folded, ord("\n")).astype("<u4")
+    cut[ord("A") : ord("Z") + 1] = np.arange(ord("A"), ord("Z") + 1)
+    return folded, cut
+
+
+_FOLDED, _CUT = _tables()
+_PADDING = re.compile(" (?<=[^\0-\u0dff] ) *(?=[^\0-\u0dff])")
+
+
+def _apply(table: NDArray[np.uint32], text: str) -> str:
+    return str(table.take(_codes(text), mode="clip").data, "utf-32-le")
+
+
+def fold(text: str) -> str:
+    return _apply(_FOLDED, text)
+
+
+def pieces(text: str) -> list[str]:
+    """The stretches of letters and digits, folded but for ASCII capitals, which show the parts of a name.
+
+    Spaces between two Chinese characters are no boundary: forms pad their labels, and PDFs space their glyphs.
+    """
+    cut = _apply(_CUT, text)
+    return (cut if cut.isascii() else _PADDING.sub(_close_up, cut)).split()
+
+
+def _close_up(gap: re.Match[str]) -> str:
+    return "" if RUN.fullmatch(gap.string[gap.start() - 1] + gap.string[gap.end()]) else " "

@@ -1,0 +1,49 @@
+"""Words of scripts that are written with spaces: their plain form, their stem, and the parts of a name."""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+MAX_WORD_CHARS = 64  # a longer word is indexed by its start
+_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_SIGNS = re.compile(r"\+\+(?<=[a-z]\+\+)|#(?<=[a-z]#)(?![a-z0-9])|\.net(?![a-z0-9])")
+_LAST_WORD = re.compile(r"[a-z]+$")
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def plain(word: str) -> str:
+    """The folding that changes a word's length: ß, ligatures and loose accents."""
+    if word.isascii():
+        return word[:MAX_WORD_CHARS].lower()
+    return "".join(_MARKS.sub("", unicodedata.normalize("NFKC", word[:MAX_WORD_CHARS])).casefold().split()) or word[0]
+
+
+def stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
+
+
+def inner_names(word: str) -> list[str]:
+    """What else finds `CreateUnoService`: each part, and each run of up to three parts."""
+    if (word.isalpha() and word[1:].islower()) or not word.isascii():
+        return []
+    parts = _PARTS.findall(word)
+    if len(parts) > 8:  # a hash, not a name
+        return []
+    spans = [(start, start + size) for size in (1, 2, 3) if size < len(parts) for start in range(len(parts) - size + 1)]
+    return ["".join(parts[start:end]).lower() for start, end in spans]
+
+
+def signed_names(folded: str) -> list[str]:
+    """Names whose punctuation is part of them: C++, C#, .NET."""
+    if "++" not in folded and "#" not in folded and ".net" not in folded:
+        return []
+    names = []
+    for sign in _SIGNS.finditer(folded):
+        word = _LAST_WORD.search(folded[max(0, sign.start() - 12) : sign.start()])
+        names.append(word[0] + sign[0] if word and sign[0] != ".net" else sign[0])
+    return names
