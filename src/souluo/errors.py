@@ -27,6 +27,10 @@ class StorageError(SouluoError):
 class DamagedIndex(StorageError):
     """The index cannot be trusted. `souluo reindex` rebuilds it from the archive."""
 
+    @classmethod
+    def at(cls, place: object, cause: object) -> "DamagedIndex":
+        return cls(f"The index cannot be read ({place}: {cause}). Run `souluo reindex` to rebuild it from the archive.")
+
 
 class MissingExtra(SouluoError):
     """A setting needs an optional part that is not installed."""

@@ -127,11 +127,12 @@ class Settings(Crawling, kw_only=True, frozen=True, forbid_unknown_fields=True):
     log_days: Annotated[Count, _doc("Days that searches stay in the query log. 0 keeps no log.")] = 90
 
     workers: Annotated[Count | None, _doc("Processes that read pages. Unset: one a core. 0: none.")] = None
-    index: Annotated[str | None, _doc("An OpenSearch URL. Unset: the embedded index.")] = None
+    index: Annotated[str | None, _doc("OpenSearch URLs, with commas between them. Unset: the embedded index.")] = None
     index_shards: Annotated[Positive, _doc("Shards of a new OpenSearch index.")] = 1
     index_replicas: Annotated[Count, _doc("Replicas of a new OpenSearch index.")] = 1
     index_ca_file: Annotated[str | None, _doc("A PEM file to check OpenSearch's certificate with.")] = None
     catalog: Annotated[str | None, _doc("A PostgreSQL or MySQL URL. Unset: SQLite in the data folder.")] = None
+    patience: Annotated[Seconds, _doc("Seconds that a run waits for OpenSearch or Dask before it stops.")] = 120.0
     cluster: Annotated[str | None, _doc("A Dask scheduler's address. Unset: local processes.")] = None
 
     def __post_init__(self) -> None:

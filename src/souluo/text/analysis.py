@@ -14,7 +14,7 @@ from msgspec import Struct
 from souluo.settings import Analyzer
 from souluo.text.cutting import Dictionary, pairs
 from souluo.text.folding import RUN, fold, pieces, read_table
-from souluo.text.words import inner_names, plain, stem
+from souluo.text.words import inner_names, plain, stem, stem_of
 
 _REMEMBERED_PIECES = 50_000
 
@@ -48,7 +48,7 @@ def phrase(parts: list[str]) -> list[str]:
     grams = []
     for place, unit in enumerate(parts):
         if not is_run(unit):
-            grams.append(stem(plain(unit)))
+            grams.append(stem_of(unit))
         elif len(unit) == 1:
             grams.append(unit)
         else:
@@ -79,7 +79,7 @@ class Analysis(dict[str, tuple[str, str, str]]):
 
     def tokens(self, text: str) -> list[str]:
         """The text as a row of words: what the word models count, and what `souluo analyze` shows."""
-        return [word for unit in units(text) for word in (self.cut(unit) if is_run(unit) else [_stem_of(unit)])]
+        return [word for unit in units(text) for word in (self.cut(unit) if is_run(unit) else [stem_of(unit)])]
 
     def __missing__(self, piece: str) -> tuple[str, str, str]:
         parts = [piece] if piece.isascii() else RUN.split(piece)
@@ -110,11 +110,6 @@ class Analysis(dict[str, tuple[str, str, str]]):
             return grams, f"{' '.join(run)} {words}", words
         words = " ".join(self.cut(run))
         return grams, words, f"{' '.join(run)} {words}"  # a lone character is then matched among the words
-
-
-@lru_cache(_REMEMBERED_PIECES)
-def _stem_of(unit: str) -> str:
-    return stem(plain(unit))
 
 
 @lru_cache(8)

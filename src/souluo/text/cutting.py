@@ -41,6 +41,10 @@ class Dictionary:
     def words(self, run: str) -> list[str]:
         return self._jieba.cut(run)  # type: ignore[no-any-return]
 
+    def known_words(self, run: str) -> list[str]:
+        """Dictionary words, and lone characters between them."""
+        return self._jieba.cut(run, False)  # type: ignore[no-any-return]
+
     def nested_words(self, run: str) -> list[str]:
         """Dictionary words, and the shorter words inside the long ones. No guesses: they differ with the context."""
         return self._jieba.cut_for_search(run, False)  # type: ignore[no-any-return]

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from functools import lru_cache
 
 import Stemmer
 
@@ -25,6 +26,11 @@ def plain(word: str) -> str:
 def stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
+
+
+@lru_cache(20_000)
+def stem_of(unit: str) -> str:
+    return stem(plain(unit))
 
 
 def inner_names(word: str) -> list[str]:

@@ -1,0 +1,223 @@
+"""The embedded engine: Tantivy, a folder for each generation."""
+
+import json
+import shutil
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tantivy
+from tantivy import Occur, Query
+
+from souluo.errors import DamagedIndex, StorageError
+from souluo.index.engines import Candidate, Found
+from souluo.index.entries import Stored, traits_between, unpack
+from souluo.index.plan import (
+    EVERYTHING,
+    AllOf,
+    Among,
+    AnyOf,
+    Dated,
+    Field,
+    Near,
+    Node,
+    Pattern,
+    Phrase,
+    Plan,
+    Similar,
+    Term,
+)
+
+_HEAP_BYTES = 160_000_000
+_OPTIONS = {"grams": "position", "title": "position", "address": "position", "terms": "freq"}
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("number", "source", "stamp", "traits"):
+        builder.add_integer_field(name, indexed=name in ("number", "source"), fast=name != "source")
+    for name in ("grams", "terms", "words", "title", "address", "keys"):
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option=_OPTIONS.get(name, "basic"))
+    return builder.add_bytes_field("stored", stored=True).build()
+
+
+_SCHEMA = _schema()
+
+
+@contextmanager
+def _guarded(path: Path, *, writing: bool = False) -> Iterator[None]:
+    """Tantivy raises ValueError for every failure, and its panics are no `Exception`."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        if writing:
+            raise StorageError(f"The index in {path} cannot be written: {error}. Is the disk full?") from error
+        raise DamagedIndex.at(path, error) from error
+
+
+def _query(node: Node) -> Query:
+    match node:
+        case Term():
+            return Query.term_query(_SCHEMA, node.field, node.text, "freq")
+        case Phrase():
+            return Query.phrase_query(_SCHEMA, node.field, list(node.tokens))
+        case AllOf():
+            musts = [(Occur.Must, _query(part)) for part in node.parts] or [(Occur.Must, Query.all_query())]
+            return Query.boolean_query(musts + [(Occur.MustNot, _query(part)) for part in node.without])
+        case AnyOf():
+            return Query.boolean_query([(Occur.Should, _query(part)) for part in node.parts])
+        case Near():
+            # Not Tantivy's slop, which would also loosen and reverse the phrases themselves.
+            rows = [[*enumerate(node.first), *enumerate(node.second, len(node.first) + n)] for n in range(node.gap + 1)]
+            return Query.boolean_query([(Occur.Should, Query.phrase_query(_SCHEMA, "grams", [*row])) for row in rows])
+        case Pattern():
+            return Query.regex_query(_SCHEMA, "words", node.text.replace("?", ".").replace("*", ".*"))
+        case Similar():
+            return Query.fuzzy_term_query(_SCHEMA, "words", node.text, node.edits)
+        case Dated():
+            return Query.range_query(
+                _SCHEMA, "traits", tantivy.FieldType.Integer, *traits_between(node.first, node.last)
+            )
+        case Among():
+            return Query.term_set_query(_SCHEMA, node.field, list(node.values))
+
+
+def _scored(plan: Plan) -> Query:
+    clauses = [(Occur.Should, Query.boost_query(_query(leaf), weight)) for leaf, weight in plan.score]
+    if plan.needs_score:
+        if plan.match == EVERYTHING:
+            return Query.boolean_query(clauses)  # a bare disjunction lets Tantivy skip whole blocks
+        clauses = [(Occur.Must, Query.boolean_query(clauses))]
+        if isinstance(plan.match, AllOf) and not plan.match.parts:
+            return Query.boolean_query(clauses + [(Occur.MustNot, _query(part)) for part in plan.match.without])
+    return Query.boolean_query([(Occur.Must, Query.const_score_query(_query(plan.match), 0.0)), *clauses])
+
+
+class EmbeddedView:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _guarded(path):
+            index = tantivy.Index.open(str(path))
+            index.config_reader("manual")
+            self._searcher = index.searcher()
+        self.size = self._searcher.num_docs
+
+    def search(self, plan: Plan, limit: int, *, count: bool = False, by_date: bool = False) -> Found:
+        with _guarded(self._path):
+            limit = max(1, min(limit, self.size))
+            result = self._searcher.search(_scored(plan), limit, count, "traits" if by_date else None)
+            hits = result.hits
+            if not hits:
+                return Found(0, [])
+            scores, addresses = zip(*hits, strict=True)
+            numbers, traits = (self._searcher.fast_field_values(name, list(addresses)) for name in ("number", "traits"))
+            candidates = list(map(Candidate, [0.0] * len(hits) if by_date else scores, numbers, traits, addresses))  # type: ignore[arg-type]
+            return Found(result.count or 0, candidates)  # type: ignore[attr-defined]
+
+    def count(self, match: Node) -> int:
+        with _guarded(self._path):
+            return int(self._searcher.search(Query.const_score_query(_query(match), 0.0), 1).count)  # type: ignore[attr-defined]
+
+    def frequencies(self, terms: Sequence[tuple[Field, str]]) -> list[int]:
+        with _guarded(self._path):
+            return [self._searcher.doc_freq(field, text) for field, text in terms]
+
+    def load(self, candidates: Sequence[Candidate]) -> list[Stored]:
+        with _guarded(self._path):
+            return [unpack(self._searcher.doc(found.handle).get_first("stored") or b"") for found in candidates]
+
+    def listing(self, field: Field, prefix: str, match: Node) -> list[tuple[str, int]]:
+        with _guarded(self._path):
+            found = self._searcher.terms_with_prefix(field, prefix, _query(match))
+        return [(token, count) for token, count in found if count]
+
+    def stamps(self) -> list[tuple[Candidate, int]]:
+        candidates = self.search(Plan(), self.size).candidates
+        stamps = self._searcher.fast_field_values("stamp", [candidate.handle for candidate in candidates])
+        return [(candidate, int(stamp or 0)) for candidate, stamp in zip(candidates, stamps, strict=True)]
+
+
+class EmbeddedWriter:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _guarded(path, writing=True):
+            # One thread makes one segment for each commit, and every segment adds to the cost of every query.
+            self._writer = tantivy.Index.open(str(path)).writer(_HEAP_BYTES, 1)
+
+    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+        with _guarded(self._path, writing=True):
+            if sources:
+                self._writer.delete_documents_by_query(_query(Among("source", tuple(sources))))
+            for entry in entries:
+                self._writer.add_json(entry)
+
+    def commit(self) -> None:
+        with _guarded(self._path, writing=True):
+            self._writer.commit()
+
+    def close(self) -> None:
+        with _guarded(self._path, writing=True):
+            self._writer.wait_merging_threads()
+
+
+class EmbeddedEngine:
+    address = "embedded"
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def create(self, generation: str) -> None:
+        (self._folder / generation).mkdir(parents=True)
+        with _guarded(self._folder, writing=True):
+            tantivy.Index(_SCHEMA, str(self._folder / generation))
+
+    def view(self, generation: str) -> EmbeddedView:
+        return EmbeddedView(self._folder / generation)
+
+    def writer(self, generation: str) -> EmbeddedWriter:
+        return EmbeddedWriter(self._folder / generation)
+
+    def keep_only(self, generation: str) -> None:
+        for path in self._folder.iterdir():
+            if path.is_dir() and path.name != generation:
+                shutil.rmtree(path, ignore_errors=True)  # on Windows a reader may hold it until the next rebuild
+
+    def damage(self, generation: str, *, thorough: bool) -> list[str]:
+        try:
+            self.view(generation)
+        except DamagedIndex as error:
+            return [str(error)]
+        live = {segment["segment_id"].replace("-", "") for segment in self._segments(generation)}
+        files = [path for path in sorted((self._folder / generation).iterdir()) if path.name[:32] in live]
+        return [str(DamagedIndex.at(path, "wrong checksum")) for path in files if thorough and not _is_sound(path)]
+
+    def deleted_share(self, generation: str) -> float:
+        segments = self._segments(generation)
+        deleted = sum(segment["deletes"]["num_deleted_docs"] for segment in segments if segment["deletes"])
+        return float(deleted / max(1, sum(int(segment["max_doc"]) for segment in segments)))
+
+    def _segments(self, generation: str) -> list[dict[str, Any]]:
+        return json.loads((self._folder / generation / "meta.json").read_bytes())["segments"]  # type: ignore[no-any-return]
+
+
+def _is_sound(path: Path) -> bool:
+    """A file ends in a JSON footer with the CRC-32 of all before it, the footer's length, and a magic number."""
+    try:
+        with path.open("rb") as file:
+            end = file.seek(-8, 2)
+            length = int.from_bytes(file.read(4), "little")
+            left = file.seek(end - length)
+            expected, checksum = json.loads(file.read(length))["crc"], 0
+            file.seek(0)
+            while left:
+                block = file.read(min(left, 1 << 20))
+                checksum, left = zlib.crc32(block, checksum), left - len(block)
+    except FileNotFoundError:
+        return True  # merged away meanwhile
+    except (OSError, ValueError, KeyError):
+        return False
+    return bool(checksum == expected)

@@ -1,0 +1,80 @@
+"""The protocol that both index engines keep."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from souluo.index.entries import Stored
+from souluo.index.plan import Field, Node, Plan
+from souluo.settings import Settings
+
+
+class Candidate(NamedTuple):
+    score: float
+    number: int
+    traits: int  # see `entries.day_of`
+    handle: Any  # what the engine needs to load the document
+
+
+class Found(NamedTuple):
+    total: int
+    candidates: list[Candidate]  # best first
+
+
+class View(Protocol):
+    """The committed documents of one generation."""
+
+    size: int
+
+    def search(self, plan: Plan, limit: int, *, count: bool = False, by_date: bool = False) -> Found: ...
+
+    def count(self, match: Node) -> int: ...
+
+    def frequencies(self, terms: Sequence[tuple[Field, str]]) -> list[int]:
+        """In how many documents each term stands. May count deleted documents, so only a zero is exact."""
+
+    def load(self, candidates: Sequence[Candidate]) -> list[Stored]: ...
+
+    def listing(self, field: Field, prefix: str, match: Node) -> list[tuple[str, int]]:
+        """The `words` or `keys` with this prefix in the matching documents, and in how many each stands."""
+
+    def stamps(self) -> list[tuple[Candidate, int]]:
+        """Every document, with a digest of its title and text."""
+
+
+class Writer(Protocol):
+    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+        """Delete the documents of these sources, then add the entries."""
+
+    def commit(self) -> None: ...
+
+    def close(self) -> None:
+        """What is not committed may be dropped."""
+
+
+class IndexEngine(Protocol):
+    """Holds generations: a rebuild fills a new one beside the one that is being searched."""
+
+    address: str  # tells one engine from another; holds no password
+
+    def create(self, generation: str) -> None: ...
+
+    def view(self, generation: str) -> View: ...
+
+    def writer(self, generation: str) -> Writer: ...
+
+    def keep_only(self, generation: str) -> None: ...
+
+    def damage(self, generation: str, *, thorough: bool) -> list[str]: ...
+
+    def deleted_share(self, generation: str) -> float: ...
+
+
+def engine_for(folder: Path, settings: Settings) -> IndexEngine:
+    if settings.index:
+        from souluo.index.opensearch import OpenSearchEngine
+
+        return OpenSearchEngine(settings)
+    from souluo.index.embedded import EmbeddedEngine
+
+    return EmbeddedEngine(folder)

@@ -1,0 +1,141 @@
+"""A document as the engines take it: streams of tokens, a few numbers, and the stored copy."""
+
+import base64
+import datetime
+import re
+from urllib.parse import unquote
+
+import msgspec
+from msgspec import Struct
+
+from souluo.model import Document, number_of
+from souluo.text.analysis import Analysis
+from souluo.text.folding import fold, pieces
+from souluo.text.words import signed_names
+
+# BM25F by repetition: how many times a part's terms count, where the main text's count once.
+TITLE_TIMES = 4
+HEADING_TIMES = 2
+PART_CHARS = 2400  # a longer text is stored in parts, so that a snippet decodes only one
+_MAX_KEY_CHARS = 200
+_BREAK = " _ "  # a token that no text gives, so that no phrase spans two fields
+_SENTENCE_END = re.compile(r"[\n。！？；]|[.!?] ")
+_DAY_SHIFT = 8
+_LIST_BIT = 0x80
+
+
+class Stored(Struct, array_like=True):
+    """The stored copy of a document."""
+
+    document: Document  # without its text and its rest
+    parts: list[memoryview]  # UTF-8: the text, a line feed, the rest
+    folded: list[memoryview]  # the same folded, where there are several parts
+    starts: list[int]  # where each part starts, in characters
+    text_chars: int
+
+    def whole(self) -> Document:
+        text = "".join(str(part, "utf-8") for part in self.parts)
+        return msgspec.structs.replace(self.document, text=text[: self.text_chars], rest=text[self.text_chars + 1 :])
+
+
+_encode = msgspec.msgpack.Encoder().encode
+unpack = msgspec.msgpack.Decoder(Stored).decode
+
+
+def key(name: str, value: str) -> str:
+    """The token of a whole value. It keeps the spelling, for facets to show."""
+    return f"{name}:{' '.join(value.split())[:_MAX_KEY_CHARS]}".replace(" ", "\xa0")
+
+
+def value_of(token: str) -> str:
+    return token.partition(":")[2].replace("\xa0", " ")
+
+
+def filter_key(name: str, value: str) -> str:
+    """The token of a value that a query can name, in any case or script."""
+    return key(f"={fold(name)}", fold(value))
+
+
+def day_of(traits: int) -> int:
+    """The ordinal of the day of publication, or 0."""
+    return traits >> _DAY_SHIFT
+
+
+def traits_between(first_day: int, last_day: int) -> tuple[int, int]:
+    return first_day << _DAY_SHIFT, ((last_day + 1) << _DAY_SHIFT) - 1
+
+
+def is_list(traits: int) -> bool:
+    return bool(traits & _LIST_BIT)
+
+
+def depth_of(traits: int) -> int:
+    return traits & (_LIST_BIT - 1)
+
+
+def prepare(document: Document, analysis: Analysis) -> str:
+    """The entry as JSON, which both engines read without further work in Python."""
+    title, text = analysis.streams(document.title), analysis.streams(document.text)
+    headings = analysis.streams("\n".join([section.heading for section in document.sections]))
+    anchors = analysis.streams(document.anchors)
+    rest = analysis.streams(f"{document.rest}\n{document.description}")
+    whole = f"{document.text}\n{document.rest}"
+    folded = fold(whole)
+    names = signed_names(f"{fold(document.title)} " * TITLE_TIMES + folded)
+    # Of the rest only the characters count, which a search for one character needs.
+    lone = [term for term in rest.terms.split() if len(term) == 1] if not rest.terms.isascii() else []
+    terms = [title.terms] * TITLE_TIMES + [headings.terms] * (HEADING_TIMES - 1) + [text.terms, anchors.terms]
+    stored = _encode(_stored(document, whole, folded))
+    entry = {
+        "number": document.number,
+        "source": document.source,
+        "stamp": number_of(f"{document.title}\n{document.text}"),
+        "traits": _traits(document.date, document.is_list, document.url),
+        "grams": _BREAK.join([title.grams, text.grams, rest.grams, anchors.grams]),
+        "terms": " ".join([*terms, *names, *lone]),
+        "words": f"{title.words} {text.words} {rest.words} {anchors.words}",
+        "title": f"{title.grams}{_BREAK}{title.terms}",
+        "address": analysis.streams(unquote(document.url)).grams,
+        "keys": " ".join(_keys(document)),
+        "stored": base64.b64encode(stored).decode(),
+    }
+    return msgspec.json.encode(entry).decode()
+
+
+def _traits(date: datetime.date | None, listing: bool, url: str) -> int:
+    depth = min(max(url.partition("?")[0].rstrip("/").count("/") - 2, 0), _LIST_BIT - 1)
+    return (date.toordinal() if date else 0) << _DAY_SHIFT | _LIST_BIT * listing | depth
+
+
+def _keys(document: Document) -> list[str]:
+    year = str(document.date.year) if document.date else ""
+    facets = {"site": document.site, "kind": document.kind, "filetype": document.file_type, "year": year}
+    values = [*facets.items(), ("column", document.column)]
+    values += [(name, value) for name, found in document.filters.items() for value in found]
+    keys = [key(f"#{name}", value) for name, value in values if value]
+    keys += [filter_key(name, value) for name, value in values if value]
+    labels = document.site.partition(":")[0].split(".")
+    keys += [filter_key("site", ".".join(labels[start:])) for start in range(len(labels))]
+    if document.language:
+        keys += [filter_key("lang", document.language), filter_key("lang", document.language.partition("-")[0])]
+    if document.private:
+        keys.append(key("private", ""))
+    if document.kind != "image" and pieces(document.title) and len(document.title) <= 60:
+        keys.append(key("title", document.title))
+    return list(dict.fromkeys(keys))
+
+
+def _stored(document: Document, whole: str, folded: str) -> Stored:
+    starts = [0]
+    while len(whole) - starts[-1] > PART_CHARS * 1.25:
+        limit = starts[-1] + PART_CHARS
+        end = _SENTENCE_END.search(whole, limit - PART_CHARS // 4, limit + PART_CHARS // 4)
+        starts.append(end.end() if end else limit)
+    spans = list(zip(starts, [*starts[1:], len(whole)], strict=True))
+    return Stored(
+        msgspec.structs.replace(document, text="", rest="", anchors=""),
+        [memoryview(whole[start:end].encode()) for start, end in spans],
+        [memoryview(folded[start:end].encode()) for start, end in spans if len(spans) > 1],
+        starts,
+        len(document.text),
+    )

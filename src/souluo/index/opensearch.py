@@ -1,0 +1,263 @@
+"""The OpenSearch engine: an index for each generation, and an alias for the one being searched."""
+
+import base64
+import json
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from souluo.errors import DamagedIndex, StorageError, import_extra
+from souluo.index.engines import Candidate, Found
+from souluo.index.entries import Stored, traits_between, unpack
+from souluo.index.plan import AllOf, Among, AnyOf, Dated, Field, Near, Node, Pattern, Phrase, Plan, Similar, Term
+from souluo.settings import Settings, reveal
+
+Json = dict[str, Any]
+_BULK_BYTES = 5_000_000
+_PAGE = 10_000
+_BUSY = (429, 502, 503, 504)
+_BM25_SCALE = 2.2  # k1 + 1, which Lucene leaves out and Tantivy keeps
+_LISTS = ("words", "keys")
+
+
+def _text(options: str) -> Json:
+    return {"type": "text", "analyzer": "whitespace", "index_options": options}
+
+
+_MAPPINGS = {
+    "dynamic": "strict",
+    "_source": {"enabled": False},
+    "properties": {
+        **{name: {"type": "long"} for name in ("number", "source", "stamp", "traits")},
+        **{name: _text("positions") for name in ("grams", "title", "address")},
+        **{name: {"type": "keyword"} for name in _LISTS},
+        "terms": _text("freqs"),
+        "stored": {"type": "binary", "store": True},
+    },
+}
+
+
+def _query(node: Node) -> Json:
+    match node:
+        case Term():
+            return {"term": {node.field: node.text}}
+        case Phrase():
+            return {"match_phrase": {node.field: " ".join(node.tokens)}}
+        case AllOf():
+            parts = [_query(part) for part in node.parts] or [{"match_all": {}}]
+            return {"bool": {"filter": parts, "must_not": [_query(part) for part in node.without]}}
+        case AnyOf():
+            return {"bool": {"should": [_query(part) for part in node.parts]}} if node.parts else {"match_none": {}}
+        case Near():
+            rows = [
+                {"match": {"query": " ".join(row), "ordered": True, "max_gaps": 0}} for row in (node.first, node.second)
+            ]
+            return {"intervals": {"grams": {"all_of": {"ordered": True, "max_gaps": node.gap, "intervals": rows}}}}
+        case Pattern():
+            return {"wildcard": {"words": node.text}}
+        case Similar():
+            return {"fuzzy": {"words": {"value": node.text, "fuzziness": node.edits, "rewrite": "constant_score"}}}
+        case Dated():
+            return {"range": {"traits": dict(zip(("gte", "lte"), traits_between(node.first, node.last), strict=True))}}
+        case Among():
+            return {"terms": {node.field: list(node.values)}}
+
+
+def _scored(plan: Plan) -> Json:
+    should = [{"bool": {"must": _query(leaf), "boost": weight * _BM25_SCALE}} for leaf, weight in plan.score]
+    if plan.needs_score and not should:
+        return {"match_none": {}}
+    return {"bool": {"filter": _query(plan.match), "should": should, "minimum_should_match": int(plan.needs_score)}}
+
+
+class _Cluster:
+    """Requests that wait for a busy or restarting cluster, and then fail with a clear message."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._library = import_extra("opensearchpy", "opensearch")
+        urls = [urlsplit(reveal(url.strip())) for url in (settings.index or "").split(",")]
+        self.prefix = urls[0].path.strip("/") or "souluo"
+        self.address = f"{urls[0].scheme}://{urls[0].netloc.rpartition('@')[2]}"
+        self._patience = settings.patience
+        nodes = [f"{url.scheme}://{url.netloc}" for url in urls]
+        self._client = self._library.OpenSearch(
+            nodes, ca_certs=settings.index_ca_file, timeout=60, max_retries=len(nodes)
+        )
+
+    def pauses(self, *, patient: bool) -> Iterator[None]:
+        deadline, pause = time.monotonic() + self._patience * patient, 0.1
+        yield
+        while time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = min(pause * 2, 5)
+            yield
+
+    def ask(self, method: str, path: str, body: Json | str | None = None, *, patient: bool = False) -> Any:
+        failure = None
+        headers = {"content-type": "application/x-ndjson"} if isinstance(body, str) else None
+        for _ in self.pauses(patient=patient):
+            try:
+                answer = self._client.transport.perform_request(method, path, body=body, headers=headers)
+            except self._library.NotFoundError as error:
+                raise DamagedIndex.at(self.address, error.error) from None
+            except self._library.TransportError as error:
+                failure = f"{error.status_code} {error.error}"[:300]
+                if isinstance(error, self._library.SSLError) or error.status_code not in ("N/A", "TIMEOUT", *_BUSY):
+                    break
+                continue
+            shards = answer.get("_shards", {})
+            whole = method != "GET" or shards.get("successful") == shards.get("total")
+            if whole and not (answer.get("timed_out") or answer.get("failures") or answer.get("version_conflicts")):
+                return answer
+            failure = "only some of its shards answered"
+        raise self.failed(failure)
+
+    def failed(self, cause: object) -> StorageError:
+        return StorageError(
+            f"OpenSearch at {self.address} failed: {cause}. Nothing is lost: mend it, and run this again."
+        )
+
+
+class OpenSearchView:
+    def __init__(self, cluster: _Cluster, name: str) -> None:
+        self._cluster, self._name = cluster, name
+        self.size = self.count(AllOf())
+
+    def _search(self, body: Json) -> Any:
+        options = "allow_partial_search_results=false&preference=souluo&search_type=dfs_query_then_fetch"
+        return self._cluster.ask("GET", f"/{self._name}/_search?{options}", body)
+
+    def _hits(self, query: Json, limit: int, order: list[Json], count: bool = False) -> tuple[int, list[Json]]:
+        body = {"query": query, "sort": [*order, {"number": "asc"}], "track_total_hits": count}
+        body |= {"stored_fields": "_none_", "docvalue_fields": ["traits", "stamp"]}
+        hits: list[Json] = []
+        while True:
+            found = self._search(body | {"size": min(limit - len(hits), _PAGE)})["hits"]
+            hits += found["hits"]
+            if len(found["hits"]) < _PAGE or len(hits) >= limit:
+                return found["total"]["value"] if count else 0, hits
+            body["search_after"] = hits[-1]["sort"]
+
+    def search(self, plan: Plan, limit: int, *, count: bool = False, by_date: bool = False) -> Found:
+        total, hits = self._hits(_scored(plan), limit, [{"traits" if by_date else "_score": "desc"}], count)
+        return Found(total, [_candidate(hit, 0.0 if by_date else hit["sort"][0]) for hit in hits])
+
+    def count(self, match: Node) -> int:
+        return int(self._cluster.ask("GET", f"/{self._name}/_count", {"query": _query(match)})["count"])
+
+    def frequencies(self, terms: Sequence[tuple[Field, str]]) -> list[int]:
+        filters = [{"term": {field: text}} for field, text in terms]
+        answer = self._search({"size": 0, "aggs": {"each": {"filters": {"filters": filters}}}})
+        return [bucket["doc_count"] for bucket in answer["aggregations"]["each"]["buckets"]]
+
+    def load(self, candidates: Sequence[Candidate]) -> list[Stored]:
+        ids = [str(candidate.number) for candidate in candidates]
+        answer = self._search({"query": {"ids": {"values": ids}}, "size": len(ids), "stored_fields": ["stored"]})
+        found = {hit["_id"]: unpack(base64.b64decode(hit["fields"]["stored"][0])) for hit in answer["hits"]["hits"]}
+        return [found[name] for name in ids if name in found]  # one may have been deleted since the search
+
+    def listing(self, field: Field, prefix: str, match: Node) -> list[tuple[str, int]]:
+        composite = {"size": _PAGE, "sources": [{"token": {"terms": {"field": field}}}], "after": {"token": prefix}}
+        found: list[tuple[str, int]] = []
+        while True:
+            answer = self._search({"size": 0, "query": _query(match), "aggs": {"all": {"composite": composite}}})
+            buckets = [(item["key"]["token"], item["doc_count"]) for item in answer["aggregations"]["all"]["buckets"]]
+            found += [bucket for bucket in buckets if bucket[0].startswith(prefix)]
+            if len(buckets) < _PAGE or not buckets[-1][0].startswith(prefix):
+                return found
+            composite["after"] = {"token": buckets[-1][0]}
+
+    def stamps(self) -> list[tuple[Candidate, int]]:
+        _, hits = self._hits({"match_all": {}}, self.size + _PAGE, [])
+        return [(_candidate(hit, 0.0), hit["fields"]["stamp"][0]) for hit in hits]
+
+
+def _candidate(hit: Json, score: float) -> Candidate:
+    return Candidate(score, hit["sort"][-1], hit["fields"]["traits"][0], None)
+
+
+class OpenSearchWriter:
+    def __init__(self, cluster: _Cluster, name: str) -> None:
+        self._cluster, self._name = cluster, name
+        self._sources: list[int] = []
+        self._kept: list[str] = []
+        self._waiting: list[str] = []
+        self._bytes = 0
+        self.commit()  # what a killed run sent must be visible to the deletions of this one
+
+    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+        self._sources += sources
+        for text in entries:
+            entry = json.loads(text)
+            entry |= {name: sorted(set(entry[name].split(" ")) - {""}) for name in _LISTS}
+            self._kept.append(str(entry["number"]))
+            self._waiting.append(
+                f'{{"index":{{"_id":"{entry["number"]}"}}}}\n{json.dumps(entry, ensure_ascii=False)}\n'
+            )
+            self._bytes += len(text)
+        if self._bytes > _BULK_BYTES or len(self._sources) + len(self._kept) > _PAGE:
+            self._send()
+
+    def _send(self) -> None:
+        """Additions go first and overwrite by id, so that a page never vanishes for a moment."""
+        for _ in self._cluster.pauses(patient=True):
+            if not self._waiting:
+                break
+            answer = self._cluster.ask("POST", f"/{self._name}/_bulk", "".join(self._waiting), patient=True)
+            results = [item["index"] for item in answer["items"]]
+            if refused := [result for result in results if "error" in result and result["status"] not in (*_BUSY, 500)]:
+                raise self._cluster.failed(refused[0]["error"])
+            self._waiting = [line for line, result in zip(self._waiting, results, strict=True) if "error" in result]
+        if self._waiting:
+            raise self._cluster.failed(f"it stayed too busy to take {len(self._waiting)} documents")
+        if self._sources:
+            old = {
+                "bool": {"filter": {"terms": {"source": self._sources}}, "must_not": {"ids": {"values": self._kept}}}
+            }
+            self._cluster.ask("POST", f"/{self._name}/_delete_by_query", {"query": old}, patient=True)
+        self._sources, self._kept, self._bytes = [], [], 0
+
+    def commit(self) -> None:
+        self._send()
+        self._cluster.ask("POST", f"/{self._name}/_refresh", patient=True)
+
+    def close(self) -> None:
+        self._waiting.clear()
+
+
+class OpenSearchEngine:
+    def __init__(self, settings: Settings) -> None:
+        self._cluster, self._settings = _Cluster(settings), settings
+        self.address = f"opensearch:{self._cluster.prefix}"
+
+    def _name(self, generation: str) -> str:
+        return f"{self._cluster.prefix}-{generation}"
+
+    def create(self, generation: str) -> None:
+        shape = {"number_of_shards": self._settings.index_shards, "number_of_replicas": self._settings.index_replicas}
+        body = {"settings": shape | {"refresh_interval": -1}, "mappings": _MAPPINGS}
+        self._cluster.ask("PUT", f"/{self._name(generation)}", body)
+
+    def view(self, generation: str) -> OpenSearchView:
+        return OpenSearchView(self._cluster, self._name(generation))
+
+    def writer(self, generation: str) -> OpenSearchWriter:
+        return OpenSearchWriter(self._cluster, self._name(generation))
+
+    def keep_only(self, generation: str) -> None:
+        """Generations start with their collection's id, so two collections on one cluster leave each other alone."""
+        name, alias = self._name(generation), self._name(generation.partition("-")[0])
+        old = [other for other in self._cluster.ask("GET", f"/{alias}-*/_alias") if other != name]
+        actions = [{"add": {"index": name, "alias": alias}}, *({"remove_index": {"index": other}} for other in old)]
+        self._cluster.ask("POST", "/_aliases", {"actions": actions}, patient=True)
+
+    def damage(self, generation: str, *, thorough: bool) -> list[str]:
+        try:
+            self._cluster.ask("GET", f"/{self._name(generation)}/_count", patient=not thorough)
+        except DamagedIndex as error:
+            return [str(error)]
+        return []
+
+    def deleted_share(self, generation: str) -> float:
+        return 0.0  # Lucene merges deleted documents away by itself

@@ -1,0 +1,94 @@
+"""What an engine is asked: a tree that says which documents match, and weighted leaves that score them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# grams, terms, words: see `text.analysis`. title: its grams and its terms. address: the URL's grams.
+# keys: whole values, written "name:value".
+Field = Literal["grams", "terms", "words", "title", "address", "keys"]
+
+
+class Term(Struct, frozen=True):
+    field: Field
+    text: str
+
+
+class Phrase(Struct, frozen=True):
+    field: Field
+    tokens: tuple[str, ...]  # two or more
+
+
+class Near(Struct, frozen=True):
+    """Two phrases of grams in this order, with at most `gap` positions between them."""
+
+    first: tuple[str, ...]
+    second: tuple[str, ...]
+    gap: int
+
+
+class Pattern(Struct, frozen=True):
+    """A word that fits a pattern of letters, `*` and `?`."""
+
+    text: str
+
+
+class Similar(Struct, frozen=True):
+    """A word within some edits of this one. A swap of two letters is one edit."""
+
+    text: str
+    edits: int
+
+
+class Dated(Struct, frozen=True):
+    """Published between these days, both included. Days are ordinals."""
+
+    first: int
+    last: int
+
+
+class Among(Struct, frozen=True):
+    field: Literal["number", "source"]
+    values: tuple[int, ...]
+
+
+class AllOf(Struct, frozen=True):
+    """With no parts, every document."""
+
+    parts: "tuple[Node, ...]" = ()
+    without: "tuple[Node, ...]" = ()
+
+
+class AnyOf(Struct, frozen=True):
+    """With no parts, no document."""
+
+    parts: "tuple[Node, ...]" = ()
+
+
+Node = Term | Phrase | Near | Pattern | Similar | Dated | Among | AllOf | AnyOf
+Weighted = tuple[Term | Phrase, float]
+EVERYTHING = AllOf()
+NOTHING = AnyOf()
+
+
+class Plan(Struct, frozen=True):
+    match: Node = EVERYTHING  # adds nothing to the score
+    score: tuple[Weighted, ...] = ()  # each adds its weight times its BM25
+    needs_score: bool = False  # whether a document must also hold one of the scoring leaves
+
+
+def in_a_row(field: Field, tokens: list[str]) -> Term | Phrase:
+    return Term(field, tokens[0]) if len(tokens) == 1 else Phrase(field, tuple(tokens))
+
+
+def all_of(*parts: Node, without: tuple[Node, ...] = ()) -> Node:
+    kept = tuple(dict.fromkeys(part for part in parts if part != EVERYTHING))
+    without = tuple(part for part in without if part != NOTHING)
+    if NOTHING in kept:
+        return NOTHING
+    return kept[0] if len(kept) == 1 and not without else AllOf(kept, without)
+
+
+def any_of(*parts: Node) -> Node:
+    kept = tuple(dict.fromkeys(part for part in parts if part != NOTHING))
+    return kept[0] if len(kept) == 1 else AnyOf(kept)

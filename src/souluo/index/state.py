@@ -1,0 +1,85 @@
+"""Which generation is searched, and how it was made. One small file, replaced whole after each commit."""
+
+import io
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from souluo.errors import DamagedIndex
+from souluo.files import write_whole
+from souluo.text.analysis import Lexicon
+
+# Raise it with any change to the schema, to the stored copy or to how text is analysed: the index is then rebuilt.
+FORMAT = 1
+STATE_FILE = "state.json"
+_SIGNALS_FILE = "signals.npz"
+
+
+class State(Struct, frozen=True):
+    format: int
+    engine: str
+    generation: str
+    commit: str  # differs after every change
+    lexicon: Lexicon
+    rules: str  # a digest of the settings that documents were made under
+
+
+class Signals:
+    """What is known of a document only once the whole site is: its link rank, and the group that it collapses into.
+
+    They stand beside the index, so that new ranks need no document to be indexed again.
+    """
+
+    def __init__(self, table: NDArray[np.int64] | None = None) -> None:
+        self.table = np.zeros((3, 0), np.int64) if table is None else table  # sorted numbers; ranks; groups
+        self.has_groups = bool(self.table[2].any())
+
+    @classmethod
+    def of(cls, ranks: dict[int, float], groups: dict[int, int]) -> "Signals":
+        numbers = sorted(ranks.keys() | groups.keys())
+        rows = [numbers, [round(ranks.get(n, 0) * 1000) for n in numbers], [groups.get(n, 0) for n in numbers]]
+        return cls(np.array(rows, np.int64).reshape(3, -1))
+
+    def look_up(self, numbers: list[int]) -> tuple[list[float], list[int]]:
+        """Each document's rank, from 0 to 1, and its group, or 0."""
+        if not self.table.size:
+            return [0.0] * len(numbers), [0] * len(numbers)
+        wanted = np.array(numbers, np.int64)
+        rows = self.table.take(self.table[0].searchsorted(wanted), axis=1, mode="clip")
+        rows *= rows[0] == wanted
+        return (rows[1] / 1000).tolist(), rows[2].tolist()
+
+    def members(self, groups: list[int]) -> list[int]:
+        return self.table[0][np.isin(self.table[2], groups)].tolist()  # type: ignore[no-any-return]
+
+
+def read_state(folder: Path) -> State | None:
+    try:
+        return msgspec.json.decode((folder / STATE_FILE).read_bytes(), type=State)
+    except FileNotFoundError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise DamagedIndex.at(folder / STATE_FILE, error) from None
+
+
+def write_state(folder: Path, state: State) -> None:
+    write_whole(folder / STATE_FILE, msgspec.json.encode(state))
+
+
+def read_signals(folder: Path) -> Signals:
+    try:
+        with np.load(folder / _SIGNALS_FILE) as saved:
+            return Signals(saved["table"])
+    except FileNotFoundError:
+        return Signals()
+    except Exception as error:  # the zip's checksum, or whatever a broken header leads to
+        raise DamagedIndex.at(folder / _SIGNALS_FILE, error) from None
+
+
+def write_signals(folder: Path, signals: Signals) -> None:
+    buffer = io.BytesIO()
+    np.savez(buffer, table=signals.table)
+    write_whole(folder / _SIGNALS_FILE, buffer.getvalue())

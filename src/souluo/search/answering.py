@@ -1,0 +1,252 @@
+"""One search, from its request to its results: pins, then documents with every word, then the nearest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Literal
+
+from souluo.index.entries import filter_key, key, value_of
+from souluo.index.plan import NOTHING, AllOf, Among, Node, Pattern, Plan, Similar, Term, all_of
+from souluo.model import number_of
+from souluo.search.forward import ForwardIndex
+from souluo.search.hits import hit_of
+from souluo.search.planning import Intent, Planner
+from souluo.search.ranking import MAX_DEPTH, Ranked, Rescore, Tier, with_priors
+from souluo.search.results import FacetValue, Hit, Request, Results, ScorePart
+from souluo.search.snapshot import Snapshot
+from souluo.search.snippets import Marker
+from souluo.search.spelling import Speller
+from souluo.search.vocabulary import Vocabulary
+from souluo.search.weighing import Weighing
+from souluo.search.wordlists import WordLists, spelling_of
+from souluo.search.wordmodels import WordModel
+from souluo.search.words import Word
+from souluo.text.analysis import is_run
+from souluo.text.words import stem_of
+from souluo.urls import canonical
+
+Match = Literal["pinned", "all", "some"]
+MIN_SHARE = 0.15  # of the ideal score, for a partial match
+_FEW = 3  # with fewer full matches than this, a correction is looked for
+_MAX_MISSES = 8  # partial matches in a row that share too little, before the rest are given up
+_FACET_VALUES = 20
+_LIKE_WORDS = 12
+
+
+class Answering:
+    def __init__(
+        self,
+        request: Request,
+        snapshot: Snapshot,
+        lists: WordLists,
+        vocabulary: Callable[[], Vocabulary],
+        forward: Callable[[], ForwardIndex],
+        window: int,
+    ) -> None:
+        self._request, self._snapshot, self._lists = request, snapshot, lists
+        self._vocabulary, self._forward = vocabulary, forward
+        self._window = 0 if request.model in ("bm25", "boolean") else window
+        self._wanted = request.page * request.limit + 1
+        self._scope = _scope(request, snapshot)
+        self._intent = self._like(int(request.like, 16)) if request.like else self._read(request.query)
+        self._strict = all_of(self._intent.strict, self._scope)
+        self._weighing = self._loose_weighing = Weighing(self._intent.stretches, snapshot)
+        self._stretches = self._intent.stretches
+
+    def spelled_by(self, letters: str) -> list[str]:
+        return self._vocabulary().spelled_by(letters) if len(letters) > 1 else []
+
+    def fitting(self, node: Pattern | Similar) -> list[str]:
+        return self._vocabulary().fitting(node)
+
+    def results(self) -> Results:
+        request = self._request
+        tier = self._tier(self._strict, loose=False) if self._weighing.can_match(self._strict) else None
+        total = tier.total if tier else 0
+        suggestion = self._suggestion(total) if total < _FEW and self._intent.loose else None
+        self._marker = Marker(self._stretches, self._snapshot.analysis)
+        page = list(islice(self._collapsed(tier), self._wanted - request.limit - 1, self._wanted))
+        has_more = len(page) > request.limit and self._wanted - 1 + request.limit <= MAX_DEPTH
+        facets = self._facets() if request.facets and total else {}
+        return Results(
+            request.query, total, has_more, self._hits(self._translated(page[: request.limit])), suggestion, facets
+        )
+
+    def _read(self, query: str) -> Intent:
+        return Planner(self._snapshot, self._lists, self).read(query)
+
+    def _like(self, number: int) -> Intent:
+        """A query of a document's most telling words."""
+        view, itself = self._snapshot.view, Among("number", (number,))
+        found = view.search(Plan(all_of(itself, self._snapshot.visible(self._request.private))), 1).candidates
+        text = "".join(
+            f"{page.title}\n" * 3 + page.text[:5000] for page in (stored.whole() for stored in view.load(found))
+        )
+        counted = Counter(word for word in self._snapshot.analysis.tokens(text) if len(word) > 1 and not word.isdigit())
+        words = [word for word, _ in counted.most_common(200) if word not in self._lists.stop_words]
+        counts = self._snapshot.frequencies([("terms", word) for word in words]) if words else []
+        weights = {
+            word: counted[word] ** 0.7 * self._snapshot.idf(n) for word, n in zip(words, counts, strict=True) if n > 1
+        }
+        best = sorted(weights, key=lambda word: -weights[word])[:_LIKE_WORDS]
+        return Intent(NOTHING, all_of(without=(itself,)), [[Word((word,))] for word in best], [])
+
+    def _suggestion(self, total: int) -> str | None:
+        """A correction that finds more. Its words then join the search for partial matches."""
+        if any(word.others and not is_run(word.text) for row in self._stretches for word in row):
+            return None
+        query = Speller(self._snapshot, self._lists, self._vocabulary).corrected(
+            self._request.query, self._intent.loose
+        )
+        if query is None:
+            return None
+        intent = self._read(query)
+        if self._snapshot.view.count(all_of(intent.strict, self._scope)) <= total * 2:
+            return None
+        self._stretches = self._stretches + [row for row in intent.stretches if row not in self._stretches]
+        self._loose_weighing = Weighing(self._stretches, self._snapshot)
+        return query
+
+    def _tier(self, match: Node, *, loose: bool) -> Tier:
+        request = self._request
+        leaves = () if request.model == "boolean" else (self._loose_weighing if loose else self._weighing).leaves
+        by_date = request.sort == "date" and not loose
+        plan = Plan(match, leaves, needs_score=loose)
+        return Tier(self._snapshot, plan, self._rescorer(loose), self._wanted, window=self._window, by_date=by_date)
+
+    def _rescorer(self, loose: bool) -> Rescore:
+        request, snapshot = self._request, self._snapshot
+        if not self._window:
+            return partial(with_priors, snapshot=snapshot, explain=request.explain)
+        texts = [" ".join(unit for word in row for unit in word.units) for row in self._intent.stretches]
+        stop_words = {word if is_run(word) else stem_of(word) for word in self._lists.stop_words}
+        model = WordModel(
+            request.model, snapshot.analysis.tokens("\n".join(texts)), stop_words, self._forward(), snapshot
+        )
+        return partial(model.rescore, explain=request.explain, only_holders=loose)
+
+    def _collapsed(self, tier: Tier | None) -> Iterator[tuple[Ranked, Match]]:
+        seen: set[int] = set()
+        tiers: list[tuple[Match, Iterator[Ranked]]] = [
+            ("pinned", self._pinned()),
+            ("all", tier.above() if tier else iter(())),
+            ("some", self._partial(seen)),
+        ]
+        for match, ranked in tiers:
+            for item in ranked:
+                if item.group not in seen:
+                    seen.add(item.group)
+                    yield item, match
+
+    def _pinned(self) -> Iterator[Ranked]:
+        for target in self._lists.pins.get(spelling_of(self._request.query), ()) if self._lists.pins else ():
+            number = number_of(canonical(target) or "") if "/" in target else int(target, 16) % 2**63
+            plan = Plan(all_of(Among("number", (number,)), self._scope), self._weighing.leaves)
+            if found := self._snapshot.view.search(plan, 1).candidates:
+                yield from self._rescorer(False)(found)
+
+    def _partial(self, seen: set[int]) -> Iterator[Ranked]:
+        """Runs only once the full matches are used up, so those are among the seen."""
+        request, weighing = self._request, self._loose_weighing
+        if request.model == "boolean" or not weighing.leaves or not (self._intent.loose or request.like):
+            return
+        tier = self._tier(_merged(self._intent.conditions, self._scope), loose=True)
+        if self._window:
+            yield from tier.above()
+            return
+        doubt, misses = max(weighing.common_characters.values(), default=0.0), 0
+        for ranked in tier.above(weighing.ideal * MIN_SHARE):
+            if ranked.candidate.score > doubt or ranked.group in seen or self._shares_enough(ranked):
+                misses = 0
+                yield ranked
+            elif (misses := misses + 1) == _MAX_MISSES:
+                return
+
+    def _shares_enough(self, ranked: Ranked) -> bool:
+        common = self._loose_weighing.common_characters
+        return any(
+            self._marker.shares_enough(stored, common) for stored in self._snapshot.view.load([ranked.candidate])
+        )
+
+    def _translated(self, page: list[tuple[Ranked, Match]]) -> list[tuple[Ranked, Match]]:
+        """Shows each group by its member in the searcher's language, if that one matches too."""
+        signals = self._snapshot.signals
+        groups = [ranked.group for ranked, match in page if match == "all"] if signals.has_groups else []
+        members = tuple(signals.members(groups)) if groups else ()
+        language = (self._request.language or "zh-cn").lower()
+        chosen: dict[int, Ranked] = {}
+        for tag in dict.fromkeys([language, language.partition("-")[0], "en"]) if members else ():
+            in_language = all_of(Term("keys", filter_key("lang", tag)), Among("number", members), self._strict)
+            found = self._snapshot.view.search(Plan(in_language, self._weighing.leaves), len(members)).candidates
+            for ranked in self._rescorer(False)(found) if found else ():
+                chosen.setdefault(ranked.group, ranked)
+            if len(chosen) == len(set(signals.look_up(list(members))[1])):
+                break
+        return [
+            (_shown_as(ranked, chosen.get(ranked.group)) if match == "all" else ranked, match) for ranked, match in page
+        ]
+
+    def _hits(self, page: list[tuple[Ranked, Match]]) -> list[Hit]:
+        if not page:
+            return []
+        by_number = {ranked.candidate.number: (ranked, match) for ranked, match in page}
+        hits = []
+        for stored in self._snapshot.view.load([ranked.candidate for ranked, _ in page]):
+            ranked, match = by_number[stored.document.number]
+            is_partial = match == "some" or (match == "pinned" and not self._holds_all(ranked))
+            hit = hit_of(stored, ranked.score, "some" if is_partial else "all", self._marker)
+            hit.pinned = match == "pinned"
+            if self._request.explain:
+                hit.explain = self._explained(ranked, self._loose_weighing if match == "some" else self._weighing)
+            hits.append(hit)
+        return hits
+
+    def _holds_all(self, ranked: Ranked) -> bool:
+        return bool(self._snapshot.view.count(all_of(Among("number", (ranked.candidate.number,)), self._strict)))
+
+    def _explained(self, ranked: Ranked, weighing: Weighing) -> list[ScorePart]:
+        parts = list(ranked.parts)
+        if not self._window and ranked.candidate.score:
+            itself = Among("number", (ranked.candidate.number,))
+            found = {
+                name: self._snapshot.view.search(Plan(itself, tuple(leaves)), 1)
+                for name, leaves in weighing.signals.items()
+            }
+            scores = {name: sum(candidate.score for candidate in alone.candidates) for name, alone in found.items()}
+            scale = ranked.candidate.score / (sum(scores.values()) or 1)  # the engines add in single precision
+            parts[:0] = [(name, score * scale) for name, score in scores.items() if score]
+        return [ScorePart(label, score) for label, score in parts] or [ScorePart("match", 0.0)]
+
+    def _facets(self) -> dict[str, list[FacetValue]]:
+        facets = {}
+        for name in self._snapshot.facet_names:
+            counted = sorted(
+                self._snapshot.view.listing("keys", key(f"#{name}", ""), self._strict), key=lambda item: -item[1]
+            )
+            if counted:
+                facets[name] = [FacetValue(value_of(token), count) for token, count in counted[:_FACET_VALUES]]
+        return facets
+
+
+def _scope(request: Request, snapshot: Snapshot) -> Node:
+    kind = (
+        Term("keys", filter_key("kind", request.kind))
+        if request.kind
+        else snapshot.excluding(filter_key("kind", "image"))
+    )
+    chosen = [Term("keys", filter_key(name, value)) for name, value in request.filters]
+    return _merged(kind, snapshot.visible(request.private), *chosen)
+
+
+def _merged(*nodes: Node) -> Node:
+    """`all_of`, with the exclusions of its parts gathered at the top, where the engines apply them best."""
+    parts = [part for node in nodes for part in (node.parts if isinstance(node, AllOf) else (node,))]
+    return all_of(*parts, without=tuple(part for node in nodes if isinstance(node, AllOf) for part in node.without))
+
+
+def _shown_as(best: Ranked, other: Ranked | None) -> Ranked:
+    """A group keeps the score of its best member, whichever member is shown."""
+    if other is None or other.candidate.number == best.candidate.number:
+        return best
+    return other._replace(score=best.score, parts=(*other.parts, ("best of its group", best.score - other.score)))

@@ -1,0 +1,59 @@
+"""From a stored document to the hit that is shown."""
+
+from typing import Literal
+from urllib.parse import quote
+
+from souluo.index.entries import Stored
+from souluo.search.results import Hit, Place
+from souluo.search.snippets import Marker, section_at
+
+_MAX_PLACES = 3
+_SCANNED_SECTIONS = 60
+
+
+def key_of(number: int) -> str:
+    return f"{number:016x}"
+
+
+def hit_of(stored: Stored, score: float, match: Literal["all", "some"], marker: Marker) -> Hit:
+    document = stored.document
+    snippet, offset = marker.snippet(stored)
+    hit = Hit(
+        document.id,
+        document.url,
+        document.kind,
+        document.title,
+        snippet,
+        document.date,
+        document.fetched,
+        score,
+        match,
+        key_of(document.number),
+        marker.marked(document.title),
+        file_type=document.file_type,
+        parent=document.parent,
+        image=document.image,
+        fields=document.fields,
+        snapshot=document.snapshot,
+    )
+    if offset is not None and document.sections:
+        _add_places(hit, stored, section_at(stored, offset), marker)
+    return hit
+
+
+def _add_places(hit: Hit, stored: Stored, place: int, marker: Marker) -> None:
+    """The section of the snippet, then those whose headings match."""
+    sections = stored.document.sections
+    shown = sections[place : place + 1] if place >= 0 else []
+    if shown and not shown[0].heading:
+        hit.link = f"{hit.url}#{shown[0].anchor}"
+        return
+    if linkable := [section for section in sections[:_SCANNED_SECTIONS] if section.anchor]:
+        headings = "\n".join([section.heading for section in linkable])
+        shown += [
+            linkable[headings.count("\n", 0, start)] for start, end, _ in marker.spans(headings, 3) if end - start > 1
+        ]
+    kept = [section for section in dict.fromkeys(shown) if section.anchor and section.heading != hit.title]
+    hit.sections = [
+        Place(section.heading, f"{hit.url}#{quote(section.anchor, safe='%/:')}") for section in kept[:_MAX_PLACES]
+    ]

@@ -1,0 +1,185 @@
+"""What the user meant: from a query's tree to what must match, what scores and what is marked."""
+
+import datetime
+import re
+from itertools import groupby, pairwise
+from typing import Protocol
+
+from msgspec import Struct
+
+from souluo.index.entries import filter_key
+from souluo.index.plan import (
+    EVERYTHING,
+    NOTHING,
+    Dated,
+    Near,
+    Node,
+    Pattern,
+    Similar,
+    Term,
+    all_of,
+    any_of,
+    in_a_row,
+)
+from souluo.search.snapshot import Snapshot
+from souluo.search.syntax import And, Clause, Filter, Fuzzy, Not, Or, Quoted, Text, Wild, parse
+from souluo.search.wordlists import WordLists
+from souluo.search.words import Word, cut, matching, with_synonyms, word_match
+from souluo.text.analysis import is_run, phrase, units
+from souluo.text.folding import fold
+from souluo.text.words import plain
+
+_OPERATORS = {"site", "filetype", "title", "intitle", "inurl", "lang", "after", "before", "kind", "year", "column"}
+_DATE = re.compile(r"(\d{4})(?:[-/.年]?(\d{1,2})(?:[-/.月]?(\d{1,2}))?)?[年月日]?")
+_MAX_PATTERNS = 8  # wildcard, fuzzy and proximity clauses in one query; further ones are read as text
+
+
+class Expander(Protocol):
+    def spelled_by(self, letters: str) -> list[str]: ...
+
+    def fitting(self, node: Pattern | Similar) -> list[str]: ...
+
+
+class Intent(Struct):
+    strict: Node  # every word, and every condition
+    conditions: Node  # what a partial match must still meet
+    stretches: list[list[Word]]  # what scores and is marked
+    loose: list[str]  # the bare text, which a partial match need not hold all of
+
+
+class Planner:
+    """Reads one query."""
+
+    def __init__(self, snapshot: Snapshot, lists: WordLists, expander: Expander) -> None:
+        self._snapshot, self._lists, self._expander = snapshot, lists, expander
+        self._analysis = snapshot.analysis
+        self._stretches: list[list[Word]] = []
+        self._patterns = 0
+
+    def read(self, query: str) -> Intent:
+        tree = parse(query, lambda name: fold(name) in _OPERATORS or self._snapshot.has_field(name))
+        parts = tree.parts if isinstance(tree, And) and not tree.spelled else (tree,)
+        loose = [part.text for part in parts if isinstance(part, Text)]
+        found = [self._clause(part) for part in parts if not isinstance(part, Text)]
+        conditions = [node for node in found if node is not None]
+        words = self._loose_words(loose)
+        needed = [word for word in words if not word.is_stop] or words
+        strict = all_of(*conditions, *(word_match(word, self._analysis) for word in needed))
+        return Intent(strict if conditions or words else NOTHING, all_of(*conditions), self._stretches, loose)
+
+    def _loose_words(self, chunks: list[str]) -> list[Word]:
+        stretches = []
+        for is_letters, group in groupby(chunks, lambda chunk: chunk.isascii() and chunk.replace("'", "").isalpha()):
+            typed = [cut(chunk, self._analysis, self._lists) for chunk in group]
+            if is_letters:
+                stretches.append(self._with_pinyin(with_synonyms([word for row in typed for word in row], self._lists)))
+            else:
+                stretches += [with_synonyms(row, self._lists) for row in typed]
+        self._stretches += stretches
+        return [word for row in stretches for word in row]
+
+    def _with_pinyin(self, words: list[Word]) -> list[Word]:
+        """Letters that are no word of the site may be pinyin, typed with spaces or without."""
+        counts = self._snapshot.frequencies([("grams", phrase(list(word.units))[0]) for word in words])
+        if all(counts):
+            return words
+        if len(words) > 1 and (spelled := self._expander.spelled_by("".join(word.text for word in words))):
+            return [Word(tuple(unit for word in words for unit in word.units), others=tuple(spelled))]
+        return [
+            word if count or word.others else word._replace(others=tuple(self._expander.spelled_by(word.text)))
+            for word, count in zip(words, counts, strict=True)
+        ]
+
+    def _clause(self, clause: Clause) -> Node | None:
+        """None for a clause that asks for nothing, such as bare punctuation."""
+        match clause:
+            case Text():
+                words = with_synonyms(self._cut(clause.text, scores=False), self._lists)
+                self._stretches.append(words)
+                return all_of(*(word_match(word, self._analysis) for word in words)) if words else None
+            case Quoted():
+                return self._quoted(clause)
+            case Wild() | Fuzzy():
+                return self._inexact(clause)
+            case Filter():
+                return self._filter(fold(clause.name), clause.value)
+            case Not():
+                kept = len(self._stretches)
+                is_word = isinstance(clause.part, Text)  # what is excluded is taken as typed, with no synonyms
+                part = self._clause(
+                    Quoted(clause.part.text) if is_word and isinstance(clause.part, Text) else clause.part
+                )
+                del self._stretches[kept:]
+                return None if part is None else all_of(without=(part,))
+            case And() | Or():
+                parts = [node for part in clause.parts if (node := self._clause(part)) is not None]
+                return None if not parts else all_of(*parts) if isinstance(clause, And) else any_of(*parts)
+
+    def _cut(self, text: str, *, scores: bool = True) -> list[Word]:
+        rows = [cut(chunk, self._analysis, self._lists) for chunk in text.split()]
+        rows = [[word._replace(is_stop=False) for word in row] for row in rows]
+        if scores:
+            self._stretches += rows
+        return [word for row in rows for word in row]
+
+    def _quoted(self, clause: Quoted) -> Node | None:
+        words = self._cut(clause.text)
+        if not words:
+            return None
+        signed = [Term("terms", word.signed) for word in words if word.signed]
+        sides = [parts for chunk in clause.text.split() if (parts := units(chunk))]
+        sides = sides if len(sides) > 1 else [list(word.units) for word in words]
+        self._patterns += (len(sides) - 1) * bool(clause.gap)
+        if not clause.gap or self._patterns > _MAX_PATTERNS:
+            return all_of(matching(units(clause.text), self._analysis), *signed)
+        near = [_near(first, second, clause.gap) for first, second in pairwise(sides)]
+        return all_of(*(matching(side, self._analysis) for side in sides), *near, *signed)
+
+    def _inexact(self, clause: Wild | Fuzzy) -> Node | None:
+        self._patterns += 1
+        text = "".join(part if part in "*?" else plain(part) for part in re.split(r"([*?])", fold(clause.text)))
+        is_chinese = any(map(is_run, units(text)))
+        if self._patterns > _MAX_PATTERNS or not text.replace("*", "").replace("?", "").isalnum():
+            return self._clause(Quoted(text))
+        if is_chinese and "*" in text and "?" not in text:  # Chinese is matched inside words anyway
+            sides = [parts for part in text.split("*") if (parts := units(part))]
+            return self._quoted(Quoted(text.replace("*", " "), 8 if len(sides) > 1 else None))
+        node: Pattern | Similar = Pattern(re.sub(r"\*+", "*", text))
+        if isinstance(clause, Fuzzy):
+            node = Similar(text, (1 if is_chinese or len(text) < 6 else 2) if clause.edits is None else clause.edits)
+        own = tuple(units(text)) if isinstance(clause, Fuzzy) else ()
+        self._stretches.append([Word(own, others=tuple(self._expander.fitting(node)))])
+        return node
+
+    def _filter(self, name: str, value: str) -> Node | None:
+        if name in ("title", "intitle", "inurl"):
+            self._cut(value, scores=name != "inurl")
+            grams = phrase(units(value))
+            return in_a_row("address" if name == "inurl" else "title", grams) if grams else None
+        if name in ("after", "before"):
+            day = _first_day(fold(value))
+            if day is None:
+                return self._clause(Quoted(f"{name} {value}"))
+            return Dated(day, datetime.date.max.toordinal()) if name == "after" else Dated(1, day - 1)
+        if name == "site" and "/" in value:
+            host, _, path = value.rpartition("://")[2].partition("/")
+            below = self._filter("inurl", f"{host}/{path}") if path else None
+            return all_of(Term("keys", filter_key(name, host)), below or EVERYTHING)
+        return Term("keys", filter_key(name, value.lstrip(".") if name in ("filetype", "site") else value))
+
+
+def _near(first: list[str], second: list[str], gap: int) -> Node:
+    """In order within `gap` words or characters; the other way round costs two, as in Lucene."""
+    one, other = tuple(phrase(first)), tuple(phrase(second))
+    if any(len(side) == 1 and len(side[0]) == 1 and is_run(side[0]) for side in (first, second)):
+        return EVERYTHING  # a lone character has no position of its own
+    gap += is_run(first[-1]) or is_run(second[0])  # the pair or edge between two runs takes a position
+    return any_of(Near(one, other, gap), Near(other, one, gap - 2) if gap >= 2 else NOTHING)
+
+
+def _first_day(text: str) -> int | None:
+    found = _DATE.fullmatch(text)
+    try:
+        return datetime.date(*(int(part or 1) for part in found.groups())).toordinal() if found else None
+    except ValueError:
+        return None

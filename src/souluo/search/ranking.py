@@ -1,0 +1,103 @@
+"""From the engine's candidates to the order shown: priors, ties and collapsing, the same for both engines."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from souluo.index.engines import Candidate
+from souluo.index.entries import day_of, depth_of, is_list
+from souluo.index.plan import Plan
+from souluo.search.snapshot import Snapshot
+
+MAX_DEPTH = 10_000  # hits that paging reaches
+_FIRST_BLOCK = 24
+_FIRST_BLOCK_OF_A_SITE = 48  # where there is link rank, a candidate can climb further
+_GROWTH = 4
+
+
+class Priors(Struct):
+    """The most that each adds to a score, as a share of it."""
+
+    link_rank: float = 0.15
+    shallow: float = 0.03
+    fresh: float = 0.08
+    list_page: float = -0.35
+    half_life_days: float = 730.0
+
+
+PRIORS = Priors()
+
+
+class Ranked(NamedTuple):
+    score: float
+    candidate: Candidate
+    group: int  # the document's own number, if it has no duplicates or translations
+    parts: tuple[tuple[str, float], ...] = ()  # what was added to the engine's score, or stands in for it
+
+
+Rescore = Callable[[list[Candidate]], list[Ranked]]
+
+
+def with_priors(candidates: list[Candidate], snapshot: Snapshot, *, explain: bool) -> list[Ranked]:
+    ranks, groups = snapshot.signals.look_up([candidate.number for candidate in candidates])
+    newest = day_of(max([candidate.traits for candidate in candidates]))
+    shares_of: dict[int, tuple[float, float, float]] = {}
+    ranked = []
+    for candidate, rank, group in zip(candidates, ranks, groups, strict=True):
+        score, number, traits, _ = candidate
+        shares = shares_of.get(traits) or shares_of.setdefault(traits, _shares(traits, newest))
+        final = score * (1 + PRIORS.link_rank * rank + sum(shares))
+        parts: tuple[tuple[str, float], ...] = ()
+        if explain:
+            labelled = zip(
+                ("link rank", "URL depth", "freshness", "list page"), (PRIORS.link_rank * rank, *shares), strict=True
+            )
+            parts = tuple((label, score * share) for label, share in labelled if share)
+        ranked.append(Ranked(final, candidate, group or number, parts))
+    return ranked
+
+
+def _shares(traits: int, newest: int) -> tuple[float, float, float]:
+    """Age is counted from the newest candidate, so an archive ranks as it did when it was new."""
+    day = day_of(traits)
+    freshness = 0.5 ** ((newest - day) / PRIORS.half_life_days) if day else 0.5 * bool(newest)
+    return PRIORS.shallow / (1 + depth_of(traits)), PRIORS.fresh * freshness, PRIORS.list_page * is_list(traits)
+
+
+class Tier:
+    """The documents that one plan finds, best first.
+
+    They are rescored in blocks whose bounds are fixed, so a hit's place does not depend on the page that is asked for.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, plan: Plan, rescore: Rescore, wanted: int, *, window: int = 0, by_date: bool = False
+    ) -> None:
+        self._view, self._plan, self._rescore, self._by_date = snapshot.view, plan, rescore, by_date
+        self._first = window or (_FIRST_BLOCK_OF_A_SITE if snapshot.signals.table.size else _FIRST_BLOCK)
+        self._limit = self._first
+        while self._limit < wanted:
+            self._limit *= _GROWTH
+        self.total, self._candidates = self._view.search(plan, self._limit, count=not plan.needs_score, by_date=by_date)
+
+    def above(self, floor: float = float("-inf")) -> Iterator[Ranked]:
+        start, end = 0, self._first
+        while start < MAX_DEPTH * _GROWTH:
+            if end > self._limit and len(self._candidates) == self._limit:
+                self._limit = end
+                self._candidates = self._view.search(self._plan, end, by_date=self._by_date).candidates
+            block = [candidate for candidate in self._candidates[start:end] if candidate.score >= floor]
+            if block:
+                yield from sorted(self._rescore(block), key=_by_date if self._by_date else _by_score)
+            if len(block) < end - start:
+                return
+            start, end = end, end * _GROWTH
+
+
+def _by_score(ranked: Ranked) -> tuple[float, int]:
+    return -float(f"{ranked.score:.6g}"), ranked.candidate.number  # the engines' last digits are noise
+
+
+def _by_date(ranked: Ranked) -> tuple[int, int]:
+    return -day_of(ranked.candidate.traits), ranked.candidate.number

@@ -1,0 +1,171 @@
+"""Searches a collection's latest commit. Takes no lock, and may be used from many threads."""
+
+import threading
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from souluo.errors import DamagedIndex, NoCollection, UsageError
+from souluo.index.engines import engine_for
+from souluo.index.entries import filter_key, key, value_of
+from souluo.index.plan import Among, Node, Plan, Term, all_of
+from souluo.index.state import FORMAT, STATE_FILE, read_state
+from souluo.model import Document
+from souluo.search.answering import Answering
+from souluo.search.forward import ForwardIndex
+from souluo.search.ranking import MAX_DEPTH
+from souluo.search.results import Model, Request, Results
+from souluo.search.snapshot import Snapshot
+from souluo.search.vocabulary import Vocabulary
+from souluo.search.wordlists import WordLists, list_path
+from souluo.search.words import matching
+from souluo.settings import Settings
+from souluo.text.analysis import units
+from souluo.text.folding import fold
+
+MAX_QUERY_CHARS = 2000
+MAX_LIMIT = 1000
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0, 0
+    return status.st_mtime_ns, status.st_ino, status.st_size
+
+
+def check(request: Request) -> None:
+    problems = [
+        (len(request.query) > MAX_QUERY_CHARS, f"The query is longer than {MAX_QUERY_CHARS} characters."),
+        (not 1 <= request.limit <= MAX_LIMIT, f"limit must be from 1 to {MAX_LIMIT}."),
+        (request.page < 1, "page must be 1 or more."),
+        (request.page * request.limit > MAX_DEPTH, f"Paging ends at hit {MAX_DEPTH}. Narrow the search."),
+        (request.model not in get_args(Model), f"model must be one of: {', '.join(get_args(Model))}."),
+        (request.sort not in ("relevance", "date"), "sort must be relevance or date."),
+        (len(request.filters) > 20, "There are more than 20 filters."),
+        (request.like is not None and _number(request.like) is None, "like must be the key of a hit."),
+    ]
+    for is_wrong, message in problems:
+        if is_wrong:
+            raise UsageError(message)
+
+
+def _number(hexadecimal: str) -> int | None:
+    is_key = len(hexadecimal) == 16 and not hexadecimal.strip("0123456789abcdef") and hexadecimal < "8"
+    return int(hexadecimal, 16) if is_key else None
+
+
+class Searcher:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder, self._window = folder, settings.window
+        self._engine = engine_for(folder / "index", settings)
+        self._watched = [
+            folder / "index" / STATE_FILE,
+            *(list_path(folder, name) for name in ("synonyms", "stopwords", "pins")),
+        ]
+        self._current: tuple[object, Snapshot, WordLists] | None = None
+        self._vocabularies: dict[bool, Vocabulary] = {}
+        self._forward: ForwardIndex | None = None
+        self._opening, self._listing, self._counting = threading.Lock(), threading.Lock(), threading.Lock()
+
+    def current(self) -> tuple[object, Snapshot, WordLists]:
+        """A version that changes whenever any answer may, and what goes with it."""
+        version = tuple(map(_stamp, self._watched))
+        if self._current is None or self._current[0] != version:
+            with self._opening:
+                if self._current is None or self._current[0] != version:
+                    self._current = version, self._open(), WordLists(self._folder)
+        return self._current
+
+    def _open(self) -> Snapshot:
+        while True:
+            state = read_state(self._folder / "index")
+            if state is None:
+                raise NoCollection(
+                    f"{self._folder} has no index. Run `souluo crawl`, `souluo add` or `souluo reindex`."
+                )
+            if state.format != FORMAT or state.engine != self._engine.address:
+                raise DamagedIndex.at(self._folder / "index", "it was made by another release, or on another engine")
+            try:
+                return Snapshot(self._folder / "index", self._engine, state)
+            except DamagedIndex:
+                if read_state(self._folder / "index") == state:  # else a rebuild replaced it just now
+                    raise
+
+    def search(self, request: Request) -> Results:
+        check(request)
+        version, snapshot, lists = self.current()
+        vocabulary, forward = (
+            partial(self._vocabulary, snapshot, request.private),
+            partial(self._forward_index, snapshot),
+        )
+        try:
+            return Answering(request, snapshot, lists, vocabulary, forward, self._window).results()
+        except DamagedIndex:
+            if self.current()[0] == version:
+                raise
+            return self.search(request)
+
+    def complete(self, typed: str, limit: int, *, private: bool) -> list[str]:
+        """Titles that start with the text, and the text with its last word finished."""
+        _, snapshot, _ = self.current()
+        typed = " ".join(typed[:100].split())
+        if not units(typed):
+            return []
+        vocabulary, folded = self._vocabulary(snapshot, private), fold(typed)
+        titles, words = vocabulary.completions(folded, limit)
+        head, _, last = folded.rpartition(" ")
+        found: dict[str, Node] = {}
+        for word in words[: limit // 2]:
+            found[typed + word[len(folded) :] if word.startswith(folded) and not typed.isascii() else word] = _holding(
+                word, snapshot
+            )
+        found |= {title: Term("keys", key("title", title)) for title in titles}
+        found |= {word: _holding(word, snapshot) for word in words[limit // 2 :]}
+        if head and len(found) < limit:
+            found |= {
+                f"{typed[: len(head)]} {word}": _holding(word, snapshot)
+                for word in vocabulary.completions(last, limit)[1]
+            }
+        texts = list(found)[:limit]
+        if vocabulary.commit == snapshot.state.commit:
+            return texts
+        return [text for text in texts if snapshot.view.count(all_of(found[text], snapshot.visible(private)))]
+
+    def document(self, hexadecimal: str, *, private: bool) -> Document | None:
+        number = _number(hexadecimal)
+        return None if number is None else next(iter(self._documents(Among("number", (number,)), private)), None)
+
+    def documents_from(self, source: int) -> list[Document]:
+        return self._documents(Among("source", (source,)), True)
+
+    def _documents(self, match: Node, private: bool) -> list[Document]:
+        _, snapshot, _ = self.current()
+        found = snapshot.view.search(Plan(all_of(match, snapshot.visible(private))), MAX_LIMIT).candidates
+        return [stored.whole() for stored in snapshot.view.load(found)] if found else []
+
+    def kinds(self, *, private: bool) -> dict[str, int]:
+        _, snapshot, _ = self.current()
+        counted = snapshot.view.listing("keys", filter_key("kind", ""), snapshot.visible(private))
+        return {value_of(token): count for token, count in counted}
+
+    def _vocabulary(self, snapshot: Snapshot, private: bool) -> Vocabulary:
+        known = self._vocabularies.get(private)
+        if known is None or not known.serves(snapshot):
+            with self._listing:
+                known = self._vocabularies.get(private)
+                if known is None or not known.serves(snapshot):
+                    path = self._folder / "derived" / ("words-private.db" if private else "words.db")
+                    known = self._vocabularies[private] = Vocabulary(snapshot, path, private=private)
+        return known
+
+    def _forward_index(self, snapshot: Snapshot) -> ForwardIndex:
+        with self._counting:
+            if self._forward is None or self._forward.commit != snapshot.state.commit:
+                self._forward = ForwardIndex(snapshot, self._folder / "derived" / "forward.npz")
+            return self._forward
+
+
+def _holding(word: str, snapshot: Snapshot) -> Node:
+    return matching(units(word), snapshot.analysis)

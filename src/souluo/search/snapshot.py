@@ -1,0 +1,67 @@
+"""One commit of the index, with what is remembered about it."""
+
+import math
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+
+from souluo.index.engines import IndexEngine
+from souluo.index.entries import filter_key, key
+from souluo.index.plan import EVERYTHING, Field, Node, Term, all_of
+from souluo.index.state import State, read_signals
+from souluo.text.analysis import analysis_for
+
+FACETS = ("site", "kind", "filetype", "year", "column")
+_REMEMBERED_TERMS = 100_000
+_MAX_FACET_VALUES = 200  # a record's field with more values than this is no facet, unless it is declared a filter
+
+
+class Snapshot:
+    def __init__(self, folder: Path, engine: IndexEngine, state: State) -> None:
+        self.state = state
+        self.view = engine.view(state.generation)
+        self.signals = read_signals(folder)
+        self.analysis = analysis_for(state.lexicon)
+        self._frequencies: dict[tuple[Field, str], int] = {}
+        self._fields: dict[str, bool] = {}
+
+    def frequencies(self, terms: list[tuple[Field, str]]) -> list[int]:
+        if len(self._frequencies) > _REMEMBERED_TERMS:
+            self._frequencies = {}
+        known = self._frequencies
+        if missing := [term for term in terms if term not in known]:
+            known.update(zip(missing, self.view.frequencies(missing), strict=True))
+        return [known[term] for term in terms]
+
+    def frequency(self, term: Term) -> int:
+        return self.frequencies([(term.field, term.text)])[0]
+
+    def idf(self, frequency: int) -> float:
+        return math.log(1 + (max(self.view.size - frequency, 0) + 0.5) / (frequency + 0.5))
+
+    def excluding(self, token: str) -> Node:
+        """All but the documents with this key. Left out where none has it, as a bare query runs faster."""
+        term = Term("keys", token)
+        return all_of(without=(term,)) if self.frequency(term) else EVERYTHING
+
+    def visible(self, private: bool) -> Node:
+        return EVERYTHING if private else self.excluding(key("private", ""))
+
+    def has_field(self, name: str) -> bool:
+        if name in self._fields:
+            return self._fields[name]
+        found = bool(self.view.listing("keys", filter_key(name, ""), EVERYTHING))
+        if found or len(self._fields) < 1000:
+            self._fields[name] = found
+        return found
+
+    @cached_property
+    def facet_names(self) -> list[str]:
+        """The built-in facets, and the fields whose values recur."""
+        values, documents = Counter[str](), Counter[str]()
+        for token, count in self.view.listing("keys", "#", EVERYTHING):
+            name = token[1:].partition(":")[0].replace("\xa0", " ")
+            values[name] += 1
+            documents[name] += count
+        recurring = [name for name, count in values.items() if count <= _MAX_FACET_VALUES and count < documents[name]]
+        return list(dict.fromkeys([*FACETS, *recurring]))

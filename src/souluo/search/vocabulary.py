@@ -1,0 +1,147 @@
+"""The site's own words and titles, by prefix, by pinyin and by likeness.
+
+The table is derived from the index on first use and kept on disk. It may lag behind a running crawl, so whatever is
+shown from it is first looked for in the index.
+"""
+
+import contextlib
+import fnmatch
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from souluo.files import write_whole
+from souluo.index.entries import key, value_of
+from souluo.index.plan import Node, Pattern, Similar
+from souluo.search.snapshot import Snapshot
+from souluo.text.analysis import is_run
+from souluo.text.folding import RUN, fold
+from souluo.text.variants import spellings
+
+# The first letter of a row's key says what the rest of the key is.
+_WORD, _TITLE, _PINYIN, _INITIALS, _TITLE_PINYIN = "w", "t", "p", "i", "q"
+_LAG = 20  # a table is kept, though old, for this many times as long as it took to make
+_QUICK_SECONDS = 0.05  # one made faster than this is never kept old
+_SCANNED_ROWS = 1500
+_EXPANSIONS = 12
+_MAX_CHARS = 24
+
+
+def _rows(snapshot: Snapshot, visible: Node) -> Iterator[tuple[str, str, int]]:
+    words = dict(snapshot.view.listing("words", "", visible))
+    for token, count in snapshot.view.listing("keys", key("title", ""), visible):
+        title = value_of(token)
+        folded = fold(title)
+        yield _TITLE + folded, title, count
+        runs = RUN.findall(folded)
+        words |= {run: count for run in runs if len(run) <= 8 and run not in words}
+        if runs and folded.startswith(runs[0]):
+            for sounds in spellings(runs[0][:6])[:4]:
+                yield _TITLE_PINYIN + "".join(sounds), title, count
+    for word, count in words.items():
+        if 1 < len(word) <= _MAX_CHARS and not word.isdigit():
+            yield _WORD + word, word, count
+            for sounds in spellings(word) if is_run(word) else ():
+                yield _PINYIN + "".join(sounds), word, count
+                yield _INITIALS + "".join([sound[0] for sound in sounds]), word, count
+
+
+class Vocabulary:
+    def __init__(self, snapshot: Snapshot, path: Path, *, private: bool) -> None:
+        self._lengths: dict[int, list[str]] | None = None
+        with contextlib.suppress(sqlite3.Error):
+            self._open(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False))
+            if self.serves(snapshot):
+                return
+        started = time.time()
+        table = sqlite3.connect(":memory:", check_same_thread=False)
+        table.execute("CREATE TABLE words (key, text, count, PRIMARY KEY (key, text)) WITHOUT ROWID")
+        table.executemany(
+            "INSERT OR IGNORE INTO words VALUES (?, ?, ?)", sorted(_rows(snapshot, snapshot.visible(private)))
+        )
+        took = time.time() - started
+        expiry = time.time() + took * _LAG * (took > _QUICK_SECONDS)
+        state = snapshot.state
+        table.execute(
+            "CREATE TABLE made AS SELECT ? AS version, ? AS rules, ? AS expiry", (state.commit, state.rules, expiry)
+        )
+        table.commit()
+        self._open(table)
+        with contextlib.suppress(OSError):  # a reader may lack the right to write
+            write_whole(path, table.serialize())
+
+    def _open(self, table: sqlite3.Connection) -> None:
+        self._table = table
+        self.commit, self._rules, self._expiry = table.execute("SELECT * FROM made").fetchone()
+
+    def serves(self, snapshot: Snapshot) -> bool:
+        state = snapshot.state
+        return bool(self.commit == state.commit or (self._rules == state.rules and time.time() < self._expiry))
+
+    def _exactly(self, keys: list[str]) -> list[tuple[str, int]]:
+        sql = f"SELECT text, count FROM words WHERE key IN ({','.join('?' * len(keys))}) ORDER BY count DESC, text"
+        return self._table.execute(sql, keys).fetchall()
+
+    def _starting(self, prefix: str, limit: int) -> list[str]:
+        sql = """SELECT text FROM (SELECT * FROM words WHERE key >= ? AND key < ? LIMIT ?)
+                 ORDER BY count DESC, length(text), text LIMIT ?"""
+        return [text for (text,) in self._table.execute(sql, (prefix, prefix + "\U0010ffff", _SCANNED_ROWS, limit))]
+
+    def spelled_by(self, letters: str) -> list[str]:
+        """The words that these letters are the pinyin or the initials of, or else one row of words that they spell."""
+        if len(letters) > 60:
+            return []
+        found = self._exactly([_PINYIN + letters]) or self._exactly([_INITIALS + letters])
+        if found:
+            return [text for text, _ in found[:_EXPANSIONS]]
+        for kind in (_PINYIN, _INITIALS):
+            rows = {0: [""]}
+            for start in range(len(letters)):
+                for end in range(start + 2, len(letters) + 1) if start in rows else ():
+                    words = [text for text, _ in self._exactly([kind + letters[start:end]])[:3]]
+                    if words and len(rows.setdefault(end, [])) < _EXPANSIONS:
+                        rows[end] += [row + word for row in rows[start][:4] for word in words]
+            if len(letters) in rows:
+                return rows[len(letters)][:_EXPANSIONS]
+        return []
+
+    def sounding_like(self, run: str) -> list[tuple[str, int]]:
+        return self._exactly([_PINYIN + "".join(sounds) for sounds in spellings(run)])
+
+    def counted(self, words: list[str]) -> list[tuple[str, int]]:
+        """Those of the words that the site has, commonest first."""
+        return self._exactly([_WORD + word for word in words[:900]])
+
+    def fitting(self, node: Pattern | Similar) -> list[str]:
+        if isinstance(node, Similar):
+            return [word for word, _ in self.near(node.text, node.edits)[:_EXPANSIONS]]
+        prefix = node.text.replace("?", "*").partition("*")[0]
+        sql = "SELECT text FROM words WHERE key >= ? AND key < ? AND text GLOB ? ORDER BY count DESC, text LIMIT ?"
+        found = self._table.execute(sql, (_WORD + prefix, _WORD + prefix + "\U0010ffff", node.text, _EXPANSIONS))
+        return [text for (text,) in found if fnmatch.fnmatchcase(text, node.text)]
+
+    def near(self, word: str, edits: int) -> list[tuple[str, int]]:
+        """Words within some edits, nearest and then commonest first."""
+        from rapidfuzz import distance, process
+
+        if self._lengths is None:
+            sql = "SELECT length(text), group_concat(text, ' ') FROM words WHERE key >= 'w' AND key < 'x' GROUP BY 1"
+            self._lengths = {length: words.split(" ") for length, words in self._table.execute(sql)}
+        away = {}
+        for length in range(len(word) - edits, len(word) + edits + 1):
+            choices = self._lengths.get(length, [])
+            for other, steps, _ in process.extract(
+                word, choices, scorer=distance.OSA.distance, score_cutoff=edits, limit=200
+            ):
+                away[other] = steps
+        return sorted(self.counted(list(away)), key=lambda found: away[found[0]])
+
+    def completions(self, typed: str, limit: int) -> tuple[list[str], list[str]]:
+        """Titles, and words, that start with folded text or with its pinyin."""
+        titles, words = self._starting(_TITLE + typed, limit), self._starting(_WORD + typed, limit)
+        letters = typed.replace(" ", "").replace("'", "")
+        if letters.isascii() and letters.isalpha():
+            titles += self._starting(_TITLE_PINYIN + letters, limit)
+            words += self._starting(_PINYIN + letters, limit) + self._starting(_INITIALS + letters, limit)
+        return titles, words

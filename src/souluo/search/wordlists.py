@@ -1,0 +1,72 @@
+"""The operator's lists: plain text files in the data folder, one entry a line, `#` for a comment."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Literal, get_args
+
+from w3lib.encoding import html_to_unicode
+
+from souluo.text.analysis import built_in_stop_words, units
+from souluo.text.folding import fold
+from souluo.text.variants import regional_groups
+
+ListName = Literal["synonyms", "dictionary", "stopwords", "pins"]
+LIST_NAMES: tuple[ListName, ...] = get_args(ListName)
+_COMMAS = re.compile(r"[,，、;；\t=＝>]+")
+
+
+def list_path(folder: Path, name: ListName) -> Path:
+    return folder / f"{name}.txt"
+
+
+def read_text(folder: Path, name: ListName) -> str:
+    path = list_path(folder, name)
+    return html_to_unicode(None, path.read_bytes())[1] if path.is_file() else ""
+
+
+def _lines(folder: Path, name: ListName) -> list[str]:
+    return [line for raw in read_text(folder, name).splitlines() if (line := raw.strip()) and line[0] != "#"]
+
+
+def dictionary_words(folder: Path) -> tuple[str, ...]:
+    """What follows a word on its line is ignored, so jieba's own "word frequency tag" files serve."""
+    return tuple(
+        sorted({fold(word) for line in _lines(folder, "dictionary") for word in _COMMAS.split(line.split()[0])})
+    )
+
+
+def spelling_of(text: str) -> str:
+    """The form in which entries are looked up: no case, spaces or punctuation."""
+    return "".join(units(text)).lower()
+
+
+def _thesaurus(groups: list[list[str]]) -> dict[str, list[str]]:
+    others = defaultdict(list)
+    for group in groups:
+        for word in group:
+            others[word if word.isalpha() and not word.isascii() else spelling_of(word)] += [
+                other for other in group if other != word
+            ]
+    return dict(others)
+
+
+@cache
+def _regional() -> dict[str, list[str]]:
+    return _thesaurus(regional_groups())
+
+
+class WordLists:
+    def __init__(self, folder: Path) -> None:
+        own = {word for line in _lines(folder, "stopwords") for word in _COMMAS.sub(" ", fold(line)).split()}
+        self.stop_words = built_in_stop_words() | own
+        lines = [fold(line) for line in _lines(folder, "synonyms")]
+        groups = [_COMMAS.split(line) if _COMMAS.search(line) else line.split() for line in lines]
+        synonyms = _thesaurus([[word.strip() for word in group if units(word)] for group in groups])
+        self.synonyms = _regional() | {word: others + _regional().get(word, []) for word, others in synonyms.items()}
+        self.pins: dict[str, list[str]] = defaultdict(list)
+        for line in _lines(folder, "pins"):
+            if pin := re.fullmatch(r"(.+?)[\s=＝,，]+((?:https?|file)://\S+|[0-9a-f]{16})", line):
+                for query in _COMMAS.split(pin[1]):
+                    self.pins[spelling_of(query)].append(pin[2])
