@@ -19,6 +19,12 @@ class InputError(SouluoError):
 class NoCollection(SouluoError):
     """The data folder holds nothing to search yet."""
 
+    @classmethod
+    def at(cls, folder: object) -> "NoCollection":
+        return cls(
+            f"{folder} holds no collection. Run `souluo crawl URL` or `souluo add PATH`, or name another --data."
+        )
+
 
 class StorageError(SouluoError):
     """The archive, catalog or index cannot be read or written just now. What was committed is safe."""

@@ -14,6 +14,20 @@ from souluo.outcomes import Outcome
 # What a link is expected to lead to. The bytes have the last word. "feed" covers sitemaps.
 Role = Literal["page", "file", "image", "feed", "mail"]
 
+# The content type of a capture that holds imported records: an `Item` a line, as JSON.
+RECORDS_TYPE = "application/x-souluo-records"
+
+# The headers that a capture keeps. Cookies and all else that might be a credential are left out.
+KEPT_HEADERS = (
+    "content-type",
+    "content-disposition",
+    "content-language",
+    "date",
+    "etag",
+    "last-modified",
+    "x-robots-tag",
+)
+
 
 def number_of(key: str) -> int:
     """A key as a positive 63-bit integer, so that any process can name a URL or document without a look-up."""
@@ -25,8 +39,8 @@ class Capture(Struct, array_like=True):
 
     url: str
     body: bytes
-    headers: dict[str, str] = {}  # lower-case names; never cookies or credentials, nor a transfer or content coding
-    status: int = 200
+    headers: dict[str, str] = {}  # of `KEPT_HEADERS`; the values of a repeated one are joined by line feeds
+    status: int = 200  # 0 for a file
     fetched: float = 0.0  # seconds since the epoch
 
 

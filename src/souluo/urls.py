@@ -1,17 +1,104 @@
 """One spelling for each URL."""
 
+import re
+from functools import lru_cache
+from typing import TypeGuard
+from urllib.parse import quote, unquote_to_bytes
+
 import ada_url
+
+from souluo.model import Role
+
+_NOISE = re.compile(
+    r"(?:utm_\w+|gclid|fbclid|msclkid|yclid|mc_[ce]id|_ga|_gl|spm|bd_vid|jsessionid|phpsessid|aspsessionid\w*"
+    r"|session_?id|cfid|cftoken)=|sid=[0-9a-z]{24,}$",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/?]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_ENDING = re.compile(r"\.([a-zA-Z][a-zA-Z0-9]{0,6}|7z)$")
+FILE_TYPES = frozenset(
+    ["pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "wps", "et", "dps", "ofd", "zip", "txt", "md", "csv"]
+)
+IMAGE_TYPES = frozenset(["jpg", "jpeg", "png", "gif", "webp", "bmp", "tif", "tiff", "avif"])
+# What holds no text that can be read, and so is never fetched.
+UNREAD_TYPES = frozenset(
+    "css js mjs map wasm ico svg svgz woff woff2 ttf otf eot mp3 wav flac ogg m4a mp4 m4v webm avi mov wmv flv mkv "  # noqa: SIM905
+    "m3u8 swf exe msi dmg apk deb rpm iso bin dll so jar rar 7z tar tgz gz bz2 xz epub psd dwg pyc inv".split()
+)
+
+
+def is_web(url: str | None) -> TypeGuard[str]:
+    return url is not None and url.startswith(("http://", "https://"))
 
 
 def canonical(url: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
-    """The absolute form of `url`, with no fragment, or None if it is no http, https or file URL."""
+    """The absolute URL with no fragment, user name, session id or tracking, or None if it is no http(s) or file URL.
+
+    As in a browser, the query is sent in the page's encoding, and the path in UTF-8.
+    """
+    url = url.partition("#")[0].strip()
+    if base and url and url[0] != "?":
+        base = base[: base.partition("?")[0].rfind("/") + 1]  # the pages of one folder then share the cache
+    return _canonical(url, base, encoding)
+
+
+@lru_cache(20_000)
+def _canonical(url: str, base: str | None, encoding: str) -> str | None:
+    if not url.isascii() and "?" in url and not encoding.startswith("utf"):
+        path, _, query = url.partition("?")
+        url = f"{path}?{quote(query, safe=_ASCII, encoding=encoding, errors='xmlcharrefreplace')}"
     try:
         joined = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
     except ValueError:
         return None
-    return joined.partition("#")[0] if joined.startswith(("http:", "https:", "file:")) else None
+    if not joined.startswith(("http://", "https://", "file://")):
+        return None
+    if "@" in joined and "@" in (host := host_of(joined)):
+        joined = joined.replace(host, host.rpartition("@")[2], 1)
+    path, _, query = joined.partition("#")[0].partition("?")
+    if ";" in path or "(" in path:
+        path = _PATH_SESSION.sub("", path)
+    query = "&".join(part for part in query.split("&") if part and not _NOISE.match(part)) if query else ""
+    joined = f"{path}?{query}" if query else path
+    return _ESCAPE.sub(lambda escape: escape[0].upper(), joined).replace("%7E", "~") if "%" in joined else joined
+
+
+_ASCII = "".join(map(chr, range(33, 127)))
 
 
 def host_of(url: str) -> str:
     """The host of a canonical URL, with its port if it has one."""
     return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def folder_of(url: str) -> str:
+    return url[: url.partition("?")[0].rfind("/") + 1]
+
+
+def ending_of(url: str) -> str:
+    """The file type that the path suggests, in lower case, or nothing."""
+    found = _ENDING.search(url.partition("?")[0][-9:])
+    return found[1].lower() if found else ""
+
+
+def role_of(url: str) -> Role:
+    ending = ending_of(url)
+    return "file" if ending in FILE_TYPES else "image" if ending in IMAGE_TYPES else "page"
+
+
+def unescaped(text: str) -> str:
+    """Percent-escaped or raw header text, which Chinese servers send in UTF-8 or in GBK and never label."""
+    raw = unquote_to_bytes(text.encode("utf-8", "surrogateescape"))
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("gb18030", "replace")
+
+
+def name_of(url: str) -> str:
+    return unescaped(url.partition("?")[0].rstrip("/").rpartition("/")[2])

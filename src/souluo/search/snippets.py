@@ -92,7 +92,7 @@ class Marker:
         return _stretch(text, low, high, first, spans, continued=part > 0), offset + first if in_main else None
 
     def _best_part(self, stored: Stored) -> int:
-        """The first part with the most of the query. Parts are searched as bytes, and only the chosen one is decoded."""
+        """The first part with the most of the query. Parts are searched as bytes, so only one is decoded."""
         best, best_weight = 0, 0
         present = self._bytes
         for place, part in enumerate(stored.folded):
@@ -165,7 +165,8 @@ def _stretch(text: str, low: int, high: int, first: int, spans: list[Span], *, c
 
 
 def _html(text: str, start: int, end: int, spans: list[Span]) -> str:
-    parts, done = [], start
+    parts: list[str] = []
+    done = start
     for first, last, _ in spans:
         if start <= first < end and last > done:
             if first > done or not parts:

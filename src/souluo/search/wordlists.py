@@ -43,7 +43,7 @@ def spelling_of(text: str) -> str:
 
 
 def _thesaurus(groups: list[list[str]]) -> dict[str, list[str]]:
-    others = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
     for group in groups:
         for word in group:
             others[word if word.isalpha() and not word.isascii() else spelling_of(word)] += [

@@ -43,7 +43,7 @@ class WordModel:
             background = forward.collection_frequency[ids] / forward.collection_frequency.sum()
             sizes = np.bincount(places, counts, len(candidates))
             parts = typed * np.log((tf + DIRICHLET_MU * background) / (sizes + DIRICHLET_MU)[:, None])
-        rows = zip(candidates, parts.tolist(), self._signals.look_up(numbers)[1], tf.any(axis=1).tolist(), strict=True)
+        rows = zip(candidates, parts.tolist(), self._signals.look_up(numbers)[1], tf.sum(axis=1).tolist(), strict=True)
         return [
             Ranked(sum(row), found, group or found.number, tuple(zip(self._query, row, strict=True)) if explain else ())
             for found, row, group, holds_a_word in rows

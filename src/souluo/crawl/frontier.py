@@ -1,0 +1,190 @@
+"""Which URLs are waiting. They live in the catalog; memory holds only counts, and the ids seen of late."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable
+from itertools import count
+from typing import NamedTuple
+
+from souluo.crawl import filters
+from souluo.crawl.scope import Scope
+from souluo.crawl.traps import HOST_TRAILS, trail_after
+from souluo.model import Link, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.store.catalog import Catalog
+from souluo.store.rows import Row
+from souluo.store.tombstones import Tombstones
+from souluo.urls import host_of, is_web, role_of
+
+_log = logging.getLogger("souluo")
+_RECENT_IDS = 300_000
+_MAX_CALM = 4  # a page that never changes is visited every 2 ** _MAX_CALM rounds
+_TIER, _LEVEL = 1 << 60, 1 << 44
+_LEVELS = (1 << 15) - 1
+
+
+class Finding(NamedTuple):
+    """The links on a page, or the target of its redirect."""
+
+    row: Row
+    links: list[Link]
+    echo: int = 0
+    is_redirect: bool = False
+
+
+class Frontier:
+    def __init__(self, catalog: Catalog, removed: Callable[[], Tombstones]) -> None:
+        self._catalog, self._removed = catalog, removed
+        self.scopes: dict[int, Scope] = {}
+        self.waiting = Counter[int]()  # by host
+        self.drops = Counter[str]()
+        self._trails = Counter[int]()
+        self._recent: dict[int, int] = {}  # each with the least depth that it was seen at
+        self._order = count(int(time.time() * 1000) % (1 << 42))
+        self._others = catalog.sources()
+
+    def open(self, scope: Scope, *, full: bool, every: float | None) -> None:
+        """Resume the site's unfinished crawl, or start a round over all that is known of it."""
+        source, is_resumed = scope.source, scope.source.unfinished and not full
+        self.scopes[scope.id] = scope
+        self._recent.clear()
+        with self._catalog.database.transaction():
+            for rows in self._catalog.scan(scope.id):
+                for row in rows:
+                    is_wanted = (
+                        row.priority is not None or row.reason in filters.DROPS or row.reason == Reason.PAGE_LIMIT
+                    )
+                    self._requeue(
+                        row, scope, is_wanted or (not is_resumed and (full or _is_due(row, scope, every))), full
+                    )
+                self._catalog.save(rows)
+            source.unfinished = True
+            self._catalog.save_source(source)
+            for host, waiting, trails in self._catalog.hosts(scope.id):
+                self.waiting[host] += waiting
+                self._trails[host] += trails
+            self.admit(
+                [Finding(Row(0, "", scope.id), [Link(source.name, role=role_of(source.name))], is_redirect=True)]
+            )
+
+    def _requeue(self, row: Row, scope: Scope, is_wanted: bool, full: bool) -> None:
+        if full:
+            row.forget_validators()
+        if outcome := self._dropped(row, scope):
+            self._drop(row, outcome)
+        elif is_wanted or row.trouble in filters.DROPS:
+            self._queue(row, scope)
+
+    def is_news(self, ids: list[int], row: Row) -> bool:
+        """Whether any of a page's links needs a look. For most pages none does."""
+        site, recent = self.scopes[row.source].site, self._recent
+        if site.depth is not None:
+            return any(recent.get(number, _LEVELS) > row.depth for number in ids)
+        return site.order == "best" or not all(map(recent.__contains__, ids))
+
+    def admit(self, findings: list[Finding]) -> None:
+        """Called within the transaction that records the pages, so that no link is lost."""
+        if len(self._recent) > _RECENT_IDS:
+            self._recent.clear()
+        fresh = [(finding, self._unseen(finding)) for finding in findings]
+        known = self._catalog.get({number for _, links in fresh for number in links})
+        changed = {}
+        for finding, links in fresh:
+            parent = finding.row
+            new = [link for number, link in links.items() if number not in known]
+            trail = parent.trail if finding.is_redirect or not new else trail_after(parent, finding.echo, new)
+            for number, link in links.items():
+                row = known[number] = self._row_for(number, link, finding, trail, known.get(number))
+                changed[number] = row
+        self._catalog.save(changed.values())
+
+    def _unseen(self, finding: Finding) -> dict[int, Link]:
+        site, unseen = self.scopes[finding.row.source].site, {}
+        for link in finding.links:
+            number, depth = number_of(link.url), _depth_of(link, finding)
+            seen = self._recent.get(number)
+            if seen is None or (site.depth is not None and depth < seen) or site.order == "best" or finding.is_redirect:
+                self._recent[number] = depth
+                if is_web(link.url):
+                    unseen[number] = link
+                elif link.role == "mail" and site.log_mailto and seen is None:
+                    _log.info("mailto %r on %s", link.url, finding.row.url)
+        return unseen
+
+    def _row_for(self, number: int, link: Link, finding: Finding, trail: int, old: Row | None) -> Row:
+        parent, depth = finding.row, _depth_of(link, finding)
+        own = self.scopes[parent.source]
+        scope = (
+            max([own, *self.scopes.values()], key=lambda scope: scope.closeness(link.url, link.role))
+            if len(self.scopes) > 1
+            else own
+        )
+        row = old or Row(number, link.url, scope.id)
+        is_dropped = old is not None and old.reason in filters.DROPS and old.reason != Reason.TRAP
+        if old and not is_dropped and not self._takes_over(old, scope, depth):
+            if old.priority is not None and scope.site.order == "best" and old.priority % _TIER >= _LEVEL:
+                old.priority -= _LEVEL // 4  # four more links are worth one step nearer the seed
+            return old
+        if row.priority is not None and row.source in self.scopes:
+            self.waiting[row.host] -= 1
+        row.source, row.host, row.role, row.depth = scope.id, number_of(host_of(link.url)), link.role, depth
+        row.referrer, row.label, row.trail, row.echo = parent.id, link.text, trail, finding.echo
+        row.hops = parent.hops + 1 if finding.is_redirect and parent.id else 0
+        row.forget_validators()
+        if trail and self._trails[row.host] + trail > HOST_TRAILS:
+            row.trail = HOST_TRAILS
+        if outcome := self._dropped(row, scope):
+            self.drops[outcome.reason.value] += not is_dropped
+            self._drop(row, outcome)
+        else:
+            self._trails[row.host] += trail
+            self.waiting[row.host] += 1
+            self._queue(row, scope)
+        return row
+
+    def _takes_over(self, old: Row, scope: Scope, depth: int) -> bool:
+        """A known URL is visited again if a shorter way to it matters, or if it now belongs to this site."""
+        if old.source == scope.id:
+            return scope.site.depth is not None and depth < old.depth and old.role == "page"
+        other = self._others.get(old.source)
+        is_narrower = (
+            other is not None and other.kind == "site" and len(other.name) > len(scope.source.name) and depth > 0
+        )
+        return scope.closeness(old.url, old.role) > 3 and not is_narrower
+
+    def _dropped(self, row: Row, scope: Scope) -> Outcome | None:
+        return Outcome(Reason.REMOVED, "by the operator") if row.url in self._removed() else filters.dropped(row, scope)
+
+    def _drop(self, row: Row, outcome: Outcome) -> None:
+        row.priority = None
+        if row.warc is None:
+            row.reason, row.detail = outcome.reason.value, outcome.detail
+        elif outcome.reason not in (Reason.TOO_DEEP, Reason.TRAP):  # these bound a run; they do not disown a page
+            row.trouble, row.trouble_detail, row.doomed = outcome.reason.value, outcome.detail, True
+
+    def _queue(self, row: Row, scope: Scope) -> None:
+        """Images come last, so that they never hold up the pages."""
+        tier = 3 if row.role == "image" else 1
+        if scope.first or scope.last:
+            tier += any(pattern.search(row.url) for pattern in scope.last) - any(
+                pattern.search(row.url) for pattern in scope.first
+            )
+        level = min(row.depth, _LEVELS)
+        row.priority = (
+            tier * _TIER + (_LEVELS - level if scope.site.order == "depth" else level) * _LEVEL + next(self._order)
+        )
+        if row.reason in filters.DROPS or row.reason == Reason.PAGE_LIMIT:
+            row.reason, row.detail = Reason.QUEUED.value, ""
+
+
+def _depth_of(link: Link, finding: Finding) -> int:
+    """A page's images are part of it, and a sitemap's sitemaps part of it."""
+    return finding.row.depth + (not finding.is_redirect and link.role not in ("image", "feed"))
+
+
+def _is_due(row: Row, scope: Scope, every: float | None) -> bool:
+    if row.warc is None or row.trouble or row.url in scope.starts:
+        return True
+    is_calm = every is not None and time.time() - row.checked < every * (2 ** min(row.calm // 2, _MAX_CALM) - 1)
+    return not is_calm and filters.is_among(row, scope.site.refresh_types)

@@ -1,0 +1,48 @@
+"""What the fetcher is asked, and what it answers. Both may cross to another machine."""
+
+from concurrent.futures import Future
+from typing import Protocol
+
+from msgspec import Struct
+
+from souluo.model import Capture
+from souluo.outcomes import Outcome
+
+
+class Access(Struct, frozen=True):
+    """How one site is reached."""
+
+    user_agent: str
+    timeout: float
+    max_bytes: int
+    named_hosts: frozenset[str]  # only these may have private addresses
+    proxy: str | None = None
+    certificates: str | None = None  # PEM
+    old_tls: bool = False
+    render: bool = False
+    chromium: str | None = None
+
+
+class Order(Struct):
+    url: str
+    access: Access
+    headers: dict[str, str] = {}  # validators and the referrer
+    own_headers: dict[str, str] = {}  # credentials and cookies, for this URL's origin alone
+    is_robots: bool = False
+
+
+class Answer(Struct):
+    """A capture, or an outcome, or neither if the page has not changed."""
+
+    capture: Capture | None = None
+    outcome: Outcome | None = None  # for a redirect, its detail is the target
+    status: int = 0
+    seconds: float = 0.0  # until the headers came
+    retry_after: float | None = None
+    cookies: dict[str, str] = {}
+
+
+class Fetcher(Protocol):
+    is_remote: bool
+
+    def submit(self, order: Order) -> Future[Answer]: ...

@@ -1,0 +1,140 @@
+"""What a page says about itself: its date, author, column, document number and language."""
+
+import datetime
+import re
+
+from souluo.extract.dates import date_in_url, find_date
+from souluo.extract.layout import Block
+from souluo.text.folding import RUN, fold
+
+
+def _label(*names: str) -> re.Pattern[str]:
+    """A label with its colon, or alone in its cell. Forms pad labels with spaces."""
+    return re.compile(rf"(?:{'|'.join(' ?'.join(name) for name in names)})\]? ?(?::|$)\]? ?")
+
+
+_PUBLISHED = _label(
+    "发布时间", "发布日期", "发表时间", "发表日期", "发表于", "发布于", "公开日期", "published", "posted"
+)
+_DATED = re.compile(
+    rf"(?<![\u4e00-\u9fff]){_label('时间', '日期', '更新时间', '成文日期', '发文日期', 'date').pattern}"
+)
+_AUTHOR = _label("作者", "发文机关", "发布机构", "发布单位", "来源", "供稿", "发布者", "发布人")
+_NUMBER = re.compile(r"[\u4e00-\u9fff]{1,12} ?\[ ?[12][0-9]{3} ?\] ?第? ?[0-9]{1,5} ?号")
+_CRUMBS = re.compile(r"(?:位置|首页|home).*[>»›→/]")
+_DATE_NAMES = ("pubdate", "publishdate", "article:published_time", "datepublished", "dc.date", "dcterms.issued", "date")
+_LABEL_CHARS = 160
+_AHEAD = 14  # blocks before the main text in which its facts are looked for
+_KANA, _HANGUL = re.compile("[\u3041-\u30ff]"), re.compile("[\uac00-\ud7a3]")
+
+
+class Facts:
+    """Reads the short blocks around the start and the end of the main text."""
+
+    def __init__(self, blocks: list[Block], chosen: list[bool], title_at: int | None, meta: dict[str, str]) -> None:
+        first = chosen.index(True) if True in chosen else 0
+        last = len(chosen) - chosen[::-1].index(True) if True in chosen else 0
+        start = first if title_at is None else min(first, title_at)
+        self._meta = meta
+
+        def short(low: int, high: int) -> list[Block]:
+            return [
+                block for block in blocks[max(0, low) : high] if len(block.text) < _LABEL_CHARS and not block.hidden
+            ]
+
+        self._head = short(start, min(first, start + 30) + 4)
+        self._tail = short(max(first, last - 3), last)
+        around = [
+            block.text
+            for block in (
+                *self._head,
+                *short(start - 2 * _AHEAD, start),
+                *short(first + 4, first + _AHEAD),
+                *short(last, last + 4),
+            )
+        ]
+        self._text = "\n".join(around)
+        self._folded = fold(self._text)
+
+    def _after(self, label: re.Pattern[str]) -> list[str]:
+        """What follows each such label: the rest of its block, or else the next block."""
+        lines, values = self._folded.split("\n"), []
+        shown = self._text.split("\n")
+        for place, line in enumerate(lines):
+            if found := label.search(line):
+                values.append(shown[place][found.end() :] or "".join(shown[place + 1 : place + 2]))
+        return values
+
+    def date(self, url: str, fetched: datetime.date, declared: str) -> datetime.date | None:
+        """What a visitor sees wins over the meta tags, which templates often fill wrongly."""
+        has_year = re.search("[0-9]{2}|年", self._folded) is not None
+        labelled = self._after(_PUBLISHED) if has_year else []
+        bylines = self._after(_DATED) if has_year else []
+        bare = [
+            block.text
+            for block in self._head
+            if has_year
+            and len(block.text) < 60
+            and block.linked < 0.5
+            and block.text[-1] not in "。！.!"
+            and block.box.tag[0] != "h"
+        ]
+        texts = [
+            *(text[:30] for text in labelled),
+            *(self._meta.get(name, "") for name in _DATE_NAMES),
+            declared,
+            *(text[:30] for text in bylines),
+        ]
+        signed = [
+            block.text for block in reversed(self._tail) if len(block.text) < 30 and block.text[-1] not in "。！.!"
+        ]
+        latest = fetched + datetime.timedelta(1)
+        for source in (*texts, *bare[:8], None, *signed):
+            date = date_in_url(url) if source is None else find_date(source) if source else None
+            if date and date.year > 1900 and date <= latest:
+                return date
+        return None
+
+    def author(self) -> str:
+        values = [value.strip().split(" ")[0] for value in self._after(_AUTHOR)] if not self._text.isascii() else []
+        names = [value for value in values if value and not re.search("[:：]", value)]
+        return next(iter(names), self._meta.get("contentsource") or self._meta.get("author", ""))[:60]
+
+    def number(self) -> str:
+        """The 文号 that stands alone or after its label, not one that the text cites."""
+        for found in _NUMBER.finditer(self._folded) if "号" in self._folded else ():
+            if (
+                self._folded[found.start() - 1 : found.start()] in "\n: "
+                and self._folded[found.end() : found.end() + 1] in "\n "
+            ):
+                return self._text[found.start() : found.end()]
+        return ""
+
+    def column(self, title: str) -> str:
+        if name := self._meta.get("columnname") or self._meta.get("article:section"):
+            return name[:40]
+        for line, folded in zip(self._text.split("\n"), self._folded.split("\n"), strict=True):
+            if _CRUMBS.search(folded):
+                steps = [step.strip() for step in re.split("[>»›→/]+", line)[1:]]
+                steps = [
+                    step for step in steps if step and step not in ("正文", "详情", "内容", title) and len(step) <= 20
+                ]
+                return steps[-1] if steps else ""
+        return ""
+
+
+def language_of(declared: str, text: str) -> str:
+    """The declared language, unless the script of the text says otherwise: templates say "en" on any page."""
+    declared = declared.strip().lower().replace("_", "-")[:12]
+    declared = {"zh-hans": "zh-cn", "zh-hant": "zh-tw", "zh-hans-cn": "zh-cn", "zh-hant-tw": "zh-tw"}.get(
+        declared, declared
+    )
+    sample = text[:600]
+    unspaced = "" if sample.isascii() else "".join(RUN.findall(sample))
+    if len(unspaced) * 8 <= len(sample) or (declared[:2] in ("zh", "ja", "ko", "th") and declared != "zh"):
+        return declared or ("en" if sample.isascii() and sample else "")
+    if len(_KANA.findall(unspaced)) * 10 > len(unspaced):
+        return "ja"
+    if len(_HANGUL.findall(unspaced)) * 2 > len(unspaced):
+        return "ko"
+    return "zh-tw" if sum(map(str.__ne__, unspaced, fold(unspaced))) * 12 > len(unspaced) else "zh-cn"

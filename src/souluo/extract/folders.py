@@ -1,0 +1,69 @@
+"""Which files of a folder are read, and under which URLs."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from souluo.urls import FILE_TYPES, IMAGE_TYPES, canonical, ending_of
+
+PAGE_TYPES = frozenset(["html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "do", "action", "markdown"])
+RECORD_TYPES = frozenset(["jsonl", "ndjson", "json", "csv", "tsv", "xml", "xlsx", "xls", "et"])
+_HOST = re.compile(
+    r"(?:www\.[a-z0-9.-]+|(?:[a-z0-9-]+\.)+(?:cn|com|org|net|edu|gov|tw|hk|io|example)|localhost|[0-9.]{7,15})(?::[0-9]+)?"
+)
+
+
+def type_of(path: Path) -> str:
+    """The ending that tells how to read a file: "warc", or that of a page, a file or a table. Empty if it has none."""
+    name = path.name.lower().removesuffix(".gz")
+    return "warc" if name.endswith((".warc", ".warc.gz.open")) else ending_of(name)
+
+
+def is_wanted(path: Path, *, images: bool) -> bool:
+    ending = type_of(path)
+    if path.suffix == ".gz":
+        return ending in ("warc", "jsonl", "ndjson")
+    if not ending:  # wget saves pages under whatever name their URL had
+        with path.open("rb") as file:
+            return re.search(rb"(?i)<(?:!doctype html|html)", file.read(512)) is not None
+    is_known = ending in PAGE_TYPES or ending in FILE_TYPES or ending in RECORD_TYPES or ending == "warc"
+    return (is_known and path.name != "robots.txt") or (images and ending in IMAGE_TYPES)
+
+
+def walk(folder: Path, skipped: Path, problems: list[str]) -> Iterator[Path]:
+    """Its files, less dotfiles, links that lead out of it, and the `skipped` folder."""
+    for parent, folders, files in os.walk(
+        folder, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}")
+    ):
+        here = Path(parent)
+        folders[:] = sorted(name for name in folders if name[0] != "." and here / name != skipped)
+        for name in sorted(files):
+            path = here / name
+            if name.startswith((".", "~$")) or not path.is_file():
+                continue
+            if path.is_symlink():
+                target = path.resolve()
+                is_inside = target.is_relative_to(folder) and not target.is_relative_to(skipped)
+                if not is_inside or any(part[0] == "." for part in target.relative_to(folder).parts):
+                    continue
+            yield path
+
+
+def url_of(path: Path, root: Path, base_url: str | None, *, mirror: bool) -> str:
+    """A mirror keeps each host in a folder of its name, and a URL's query in the file's name."""
+    relative = os.fsencode(os.fspath(path)[len(os.fspath(root)) :].replace(os.sep, "/").lstrip("/"))
+    tail = quote(relative, safe="/~!$&'()*+,;=:@" + "?" * bool(mirror or base_url))
+    if mirror and not base_url:
+        base_url = f"http://{root.name}" if is_host(root.name) else "http:/"
+    url = (
+        f"{base_url.removesuffix('/') if base_url != 'http:/' else base_url}/{tail}"
+        if base_url
+        else f"{root.as_uri().rstrip('/')}/{tail}"
+    )
+    return canonical(url) or path.as_uri()
+
+
+def is_host(name: str) -> bool:
+    return _HOST.fullmatch(name) is not None

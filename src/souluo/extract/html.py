@@ -1,0 +1,194 @@
+"""From an HTML capture to its page, on one parsed tree."""
+
+import datetime
+import re
+
+import turbohtml
+from turbohtml import Element
+from w3lib.encoding import html_to_unicode
+
+from souluo.extract import items
+from souluo.extract.facts import Facts, language_of
+from souluo.extract.layout import Block, Layout, tidy
+from souluo.extract.links import Links
+from souluo.extract.maintext import HEADINGS, Main, main_of
+from souluo.extract.options import ReadOptions
+from souluo.extract.problems import problem_of
+from souluo.extract.scripts import jump_in
+from souluo.extract.titles import title_of
+from souluo.model import Capture, Page, Section
+from souluo.urls import canonical
+
+_REFRESH = re.compile(r"\s*([0-9]{1,4})[0-9.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_MAX_REFRESH_SECONDS = 10
+_START, _END = 'meta[name="contentstart" i]', 'meta[name="contentend" i]'
+
+
+def decode(capture: Capture, options: ReadOptions) -> tuple[str, str]:
+    """The encoding, and the text."""
+    label = f"text/html; charset={options.encoding}" if options.encoding else capture.headers.get("content-type")
+    return html_to_unicode(label, capture.body)
+
+
+def read_html(capture: Capture, options: ReadOptions) -> Page:
+    encoding, source = decode(capture, options)
+    root = turbohtml.parse(source, positions=False).root
+    assert root is not None
+    head = _Head(root)
+    links = Links(capture.url, (canonical(head.base, capture.url) if head.base else None) or capture.url, encoding)
+    if options.ignore:
+        for anchor in root.select(f":is({options.ignore}) a[href]"):
+            links.add(anchor.attr("href"))
+        root.remove(options.ignore)
+    if "contentstart" in head.meta:
+        _wrap_marked_content(root)
+    layout = Layout(root.select_one("body") or root)
+    _reveal(layout.blocks)
+    title = title_of(head.title, head.meta, layout)
+    chosen, is_list = _named_main(layout, root, options.content) or main_of(layout, title.at, capture.url)
+    page = Page(capture.url, title=title.text, is_list=is_list, description=head.description)
+    _fill_text(page, layout.blocks, chosen)
+    page.rest = list(dict.fromkeys(text for text in (*page.rest, *title.dropped) if text != page.title))
+    links.add_images(layout, chosen)
+    links.add_anchors(layout, chosen)
+    links.add_embedded(root, head.scripts)
+    data = items.linked_data(head.linked_data)
+    _fill_facts(page, capture, Facts(layout.blocks, chosen, title.at, head.meta), root, data)
+    page.items = [
+        *items.videos(page, root, head.meta, data, links),
+        *items.entities(page, root, options.entities, links),
+    ]
+    for item in page.items:
+        links.add(item.image, item.title, "image", True)
+    head.fill(page, links)
+    page.links = list(links.found.values())
+    page.problem = None if page.redirect else problem_of(page, root, bool(head.scripts))
+    return page
+
+
+class _Head:
+    """What the page says to programs, wherever in it that stands."""
+
+    def __init__(self, root: Element) -> None:
+        self.meta: dict[str, str] = {}
+        self.title = self.base = self.robots = ""
+        self.scripts: list[str] = []
+        self.linked_data: list[str] = []
+        self._relations: list[Element] = []
+        for element in root.select("meta, title, base[href], script, link[rel][href]"):
+            tag, attr = element.tag, element.attr
+            if tag == "meta":
+                name = (attr("name") or attr("property") or attr("itemprop") or attr("http-equiv") or "").lower()
+                if name in ("robots", "souluo"):
+                    self.robots += f",{attr('content')}"
+                elif not self.meta.get(name):
+                    self.meta[name] = tidy((attr("content") or "")[:1000])
+            elif tag == "script":
+                (self.linked_data if attr("type") == "application/ld+json" else self.scripts).append(element.text)
+            elif tag == "link":
+                self._relations.append(element)
+            elif tag == "base":
+                self.base = self.base or attr("href") or ""
+            elif not self.title and element.closest("svg") is None:
+                self.title = element.text
+        self.description = (self.meta.get("description") or self.meta.get("og:description", ""))[:400]
+
+    def fill(self, page: Page, links: Links) -> None:
+        obey_robots(page, self.robots)
+        for element in self._relations:
+            relation, href = (element.attr("rel") or "").lower(), element.attr("href")
+            if relation == "canonical":
+                page.canonical = links.resolve(href)
+            elif relation == "alternate" and element.attr("hreflang") and (url := links.resolve(href)):
+                page.translations.append(url)
+                links.add(href)
+            elif relation == "alternate" and re.search("rss|atom", element.attr("type") or ""):
+                links.add(href, role="feed")
+            elif relation in ("next", "prev"):
+                links.add(href)
+        is_bare = len(page.text) < 100 and len(links.found) < 3
+        if refresh := _REFRESH.match(self.meta.get("refresh", "")):
+            links.add(refresh[2])
+            if int(refresh[1]) == 0 or (int(refresh[1]) <= _MAX_REFRESH_SECONDS and is_bare):
+                page.redirect = links.resolve(refresh[2])
+        elif is_bare and len(script := "".join(self.scripts)) < 300 and "function" not in script:
+            page.redirect = links.resolve(jump_in(script))
+        if page.redirect == page.url:
+            page.redirect = ""
+
+
+def obey_robots(page: Page, directives: str) -> None:
+    said = set(re.split(r"[\s,;]+", directives.lower()))
+    page.noindex |= not said.isdisjoint({"noindex", "none"})
+    page.nofollow |= not said.isdisjoint({"nofollow", "none"})
+    page.noarchive |= "noarchive" in said
+
+
+def _wrap_marked_content(root: Element) -> None:
+    start, end = root.select_one(_START), root.select_one(_END)
+    if start and end and start.parent == end.parent and end in list(start.next_siblings):
+        start.wrap_siblings(Element("div", {"class": "article-content"}), until=end)
+
+
+def _reveal(blocks: list[Block]) -> None:
+    """A page that hides nearly all its text shows it once a script has run."""
+    hidden = sum(len(block.text) for block in blocks if block.hidden and block.linked < 0.5)
+    if hidden > 100 and hidden > 10 * sum(len(block.text) for block in blocks if not block.hidden):
+        for block in blocks:
+            block.hidden = False
+
+
+def _named_main(layout: Layout, root: Element, selector: str | None) -> Main | None:
+    named = root.select(selector) if selector else []
+    if not named:
+        return None
+    wanted = set(named)
+    boxes = [box for box in layout.boxes if box.element in wanted]
+    if not boxes:  # an inline element: take the box that it stands in
+        around = {box.element: box for box in layout.boxes}
+        boxes = [
+            next(around[above] for above in element.ancestors if above in around)
+            for element in named
+            if element.closest("body")
+        ]
+    places = {place for box in boxes for place in range(box.start, box.end)}
+    return Main([place in places for place in range(len(layout.blocks))], False)
+
+
+def _fill_text(page: Page, blocks: list[Block], chosen: list[bool]) -> None:
+    lines, offset = [], 0
+    for block, is_main in zip(blocks, chosen, strict=True):
+        if is_main:
+            if block.box.tag in HEADINGS and len(block.text) < 200:
+                page.sections.append(Section(offset, block.text, _anchor_of(block)))
+            lines.append(block.text)
+            offset += len(block.text) + 1
+        elif not block.hidden:
+            page.rest.append(block.text)
+    page.text = "\n".join(lines)
+
+
+def _anchor_of(block: Block) -> str:
+    """The heading's own id, one inside it, or that of the section that it opens."""
+    box = block.box
+    inner = box.element if box.element.attr("id") else box.element.select_one("[id], a[name]")
+    if inner:
+        return inner.attr("id") or inner.attr("name") or ""
+    while box.parent and box.parent.start == block.box.start and box.parent.parent:
+        box = box.parent
+        if anchor := box.element.attr("id"):
+            return anchor
+    return ""
+
+
+def _fill_facts(page: Page, capture: Capture, facts: Facts, root: Element, data: list[dict[str, object]]) -> None:
+    page.language = language_of(root.attr("lang") or root.attr("xml:lang") or "", page.text or page.title)
+    page.column = facts.column(page.title)
+    if page.is_list:
+        return
+    stamp = root.select_one("time[datetime]")
+    declared = [text for item in data for text in items.texts_of(item.get("datePublished"))]
+    declared += [stamp.attr("datetime") or ""] if stamp and stamp.closest("aside, nav, li") is None else []
+    fetched = datetime.date.fromtimestamp(capture.fetched) if capture.fetched else datetime.date.today()
+    page.date = facts.date(capture.url, fetched, next(iter(declared), ""))
+    page.author, page.number = facts.author(), facts.number()

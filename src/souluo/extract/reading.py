@@ -1,0 +1,151 @@
+"""From any capture to its page. The bytes decide the type, and no input raises."""
+
+import re
+import zipfile
+import zlib
+
+import msgspec
+
+from souluo.extract import documents
+from souluo.extract.documents import Unreadable
+from souluo.extract.facts import language_of
+from souluo.extract.feeds import FEED_START, read_feed
+from souluo.extract.html import decode, obey_robots, read_html
+from souluo.extract.images import IMAGE_START, read_image
+from souluo.extract.options import ReadOptions
+from souluo.model import RECORDS_TYPE, Capture, Item, Page
+from souluo.outcomes import Outcome, Reason
+from souluo.urls import FILE_TYPES, ending_of, name_of, unescaped
+
+MAX_TEXT_CHARS = 20_000_000
+MAX_SITEMAP_BYTES = 52_428_800  # the protocol's own limit
+_HTML_START = re.compile(
+    rb"<(?:!doctype html|html|head|body|title|meta|script|div|p|h1|a|table|frameset)[\s>]", re.IGNORECASE
+)
+_FILE_NAME = re.compile(
+    r"filename\*\s*=\s*[\w-]*'[\w-]*'([^;]+)|filename\s*=\s*(?:\"([^\"]*)\"|([^;]+))", re.IGNORECASE
+)
+_ITEMS = msgspec.json.Decoder(Item)
+
+
+def read(capture: Capture, options: ReadOptions, *, nested: bool = False) -> Page:
+    page = Page(capture.url, "file", ending_of(_file_name(capture)))
+    try:
+        page = _read(page, capture, options, nested)
+        if len(page.text) > MAX_TEXT_CHARS:
+            raise Unreadable(Reason.TOO_LARGE, f"over {MAX_TEXT_CHARS:,} characters of text")
+    except Unreadable as error:
+        page.text, page.sections, page.problem = "", [], error.outcome
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a native reader's panic is no `Exception`
+        page.text, page.problem = "", Outcome(Reason.DAMAGED, f"{type(error).__name__}: {error}"[:200])
+    if page.kind in ("file", "image"):
+        page.title = page.title or _file_name(capture)
+        page.language = language_of("", page.text)
+    obey_robots(page, _directives(capture.headers.get("x-robots-tag", "")))
+    return page
+
+
+def _read(page: Page, capture: Capture, options: ReadOptions, nested: bool) -> Page:
+    body, declared = capture.body, capture.headers.get("content-type", "").lower()
+    start = body[:1024]
+    is_markup = start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<"
+    if declared == RECORDS_TYPE and capture.url.startswith("urn:"):
+        return Page(capture.url, "feed", items=_ITEMS.decode_lines(body))
+    if b"%PDF-" in start and not is_markup and (start.startswith(b"%PDF-") or page.file_type == "pdf"):
+        page.file_type = "pdf"
+        documents.read_pdf(page, body)
+    elif start.startswith(b"\xd0\xcf\x11\xe0"):
+        documents.read_office(page, body, documents.ole_types(body))
+    elif start.startswith(b"PK\x03\x04"):
+        _read_zip(page, capture, options, nested)
+    elif IMAGE_START.match(start):
+        read_image(page, body)
+    elif start.startswith(b"\x1f\x8b") and not nested:
+        inflated = zlib.decompressobj(31).decompress(body, MAX_SITEMAP_BYTES + 1)
+        if len(inflated) > MAX_SITEMAP_BYTES:
+            raise Unreadable(Reason.TOO_LARGE, f"over {MAX_SITEMAP_BYTES >> 20} MB unzipped")
+        return _read(page, Capture(capture.url.removesuffix(".gz"), inflated, {}, 200, capture.fetched), options, True)
+    elif b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff")) and not is_markup:
+        raise Unreadable(
+            Reason.DAMAGED if page.file_type in FILE_TYPES else Reason.UNSUPPORTED, "not a known type of file"
+        )
+    else:
+        return _read_text(page, capture, options, declared, is_markup)
+    return page
+
+
+def _read_text(page: Page, capture: Capture, options: ReadOptions, declared: str, is_markup: bool) -> Page:
+    start = capture.body[:1024]
+    html, feed = _HTML_START.search(start), FEED_START.search(start)
+    if (is_markup and feed and not (html and html.start() < feed.start())) or (
+        start[:4] == b"http" and "sitemap" in capture.url
+    ):
+        encoding, text = decode(capture, options)
+        return read_feed(capture.url, text, encoding)
+    is_plain = page.file_type in ("txt", "md", "csv", "markdown") and "html" not in declared
+    if not is_plain and (
+        (is_markup and (html or "xml" not in declared)) or "html" in declared or "htm" in page.file_type
+    ):
+        return read_html(capture, options)
+    if not is_plain and page.file_type in FILE_TYPES:
+        raise Unreadable(Reason.DAMAGED, f"not a {page.file_type} file inside")
+    if (
+        not is_plain
+        and declared
+        and not declared.startswith(("text/plain", "text/markdown", "text/csv", "application/octet"))
+    ):
+        raise Unreadable(Reason.UNSUPPORTED, declared)
+    page.file_type = "md" if "markdown" in (page.file_type, declared[5:13]) else page.file_type if is_plain else "txt"
+    documents.read_text(page, decode(capture, options)[1])
+    return page
+
+
+def _read_zip(page: Page, capture: Capture, options: ReadOptions, nested: bool) -> None:
+    archive = documents.open_zip(capture.body)
+    page.file_type = documents.zip_type(archive)
+    if page.file_type == "ofd":
+        documents.read_ofd(page, archive)
+    elif page.file_type != "zip":
+        documents.read_office(page, capture.body, [page.file_type])
+    else:
+        lines = []
+        for member in archive.infolist():
+            name = _member_name(member)
+            lines += [] if member.is_dir() else [name]
+            if ending_of(name) in FILE_TYPES and not nested and not member.flag_bits & 1:
+                lines.append(
+                    read(Capture(f"file:///file.{ending_of(name)}", archive.read(member)), options, nested=True).text
+                )
+            if sum(map(len, lines[-2:])) > MAX_TEXT_CHARS:
+                break
+        page.text = "\n".join(filter(None, lines))
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    is_labelled = member.flag_bits & 0x800
+    return (
+        member.filename
+        if is_labelled
+        else unescaped(member.filename.encode("cp437").decode("ascii", "surrogateescape"))
+    )
+
+
+def _file_name(capture: Capture) -> str:
+    found = _FILE_NAME.findall(capture.headers.get("content-disposition", ""))
+    names = [starred for starred, _, _ in found if starred] + [quoted or bare for _, quoted, bare in found]
+    return " ".join((unescaped(names[0]) if names and names[0] else name_of(capture.url)).split())[:300]
+
+
+def _directives(header: str) -> str:
+    """Those of X-Robots-Tag that are for every crawler, or for this one."""
+    kept = []
+    for line in header.lower().splitlines():
+        applies = True
+        for part in line.split(","):
+            agent, colon, rule = part.partition(":")
+            if colon and not agent.strip().startswith(("max-", "unavailable_after")):
+                applies, part = agent.strip() == "souluo", rule
+            kept += [part] * applies
+    return ",".join(kept)

@@ -1,0 +1,113 @@
+"""The archive: WARC files that are only ever added to. It is the truth from which all else can be rebuilt."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from souluo.errors import StorageError
+from souluo.model import Capture
+from souluo.store import warc
+
+Place = tuple[int, int, int]  # the file's number, the member's offset, its length
+_FILE_BYTES = 1_000_000_000
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "archive"
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"souluo-{number:05d}.warc.gz"
+
+    def numbers(self) -> list[int]:
+        return sorted(int(path.name[7:-8]) for path in self.folder.glob("souluo-[0-9]*[0-9].warc.gz"))
+
+    def member(self, place: Place) -> bytes:
+        """Empty or short, if the file is."""
+        try:
+            with self.path(place[0]).open("rb") as file:
+                file.seek(place[1])
+                return file.read(place[2])
+        except FileNotFoundError:
+            return b""
+
+    def capture(self, place: Place) -> Capture | None:
+        try:
+            return warc.unpack(self.member(place))
+        except zlib.error:
+            return None
+
+    def whole_length(self, number: int, sound: int) -> int:
+        """Where the last whole member ends, looking from `sound` on."""
+        with self.path(number).open("rb") as file:
+            while True:
+                file.seek(sound)
+                inflater, read = zlib.decompressobj(31), 0
+                try:
+                    while not inflater.eof and (block := file.read(16384)):
+                        inflater.decompress(block)
+                        read += len(block)
+                except zlib.error:
+                    return sound
+                if not inflater.eof:
+                    return sound
+                sound += read - len(inflater.unused_data)
+
+
+class Appender:
+    """The writer's end of the archive. `lengths` goes into the catalog with the rows that point into it."""
+
+    def __init__(self, archive: Archive, committed: dict[int, int]) -> None:
+        self._archive = archive
+        self.lengths: dict[int, int] = {}
+        present = archive.numbers()
+        self._number, self._end = max([0, *present, *committed]), 0
+        with self._writing():
+            for number in present:
+                size, sound = archive.path(number).stat().st_size, committed.get(number, 0)
+                if size > sound:  # a crash: only the torn member goes
+                    size = self.lengths[number] = archive.whole_length(number, sound)
+                    os.truncate(archive.path(number), size)
+                if number == self._number and size >= sound:
+                    self._end = size
+
+    def start_file(self) -> None:
+        self._end = 0
+
+    def append(self, members: list[bytes]) -> list[Place]:
+        """On disk when it returns."""
+        if not members:
+            return []
+        with self._writing():
+            is_new = not 0 < self._end < _FILE_BYTES
+            if is_new:
+                self._archive.folder.mkdir(exist_ok=True)
+                self._number, self._end = self._number + 1, 0
+            path, places = self._archive.path(self._number), []
+            with path.open("xb" if is_new else "r+b") as file:
+                file.truncate(file.seek(self._end))
+                if is_new:
+                    file.write(warc.opening(path.name, time.time()))
+                for member in members:
+                    places.append((self._number, file.tell(), file.write(member)))
+                file.flush()
+                os.fsync(file.fileno())
+                end = file.tell()
+            if is_new and os.name == "posix":  # the file's name must be on disk too
+                handle = os.open(self._archive.folder, os.O_RDONLY)
+                os.fsync(handle)
+                os.close(handle)
+        self._end = self.lengths[self._number] = end
+        return places
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StorageError(
+                f"The archive cannot be written: {error}. Nothing is lost: mend that, and run this again."
+            ) from error

@@ -1,0 +1,167 @@
+"""The catalog: every URL's state, the frontier, and what the operator removed."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import astuple
+
+from souluo.model import number_of
+from souluo.store import schema
+from souluo.store.database import Database
+from souluo.store.rows import Row, Source
+from souluo.store.schema import urls
+
+T = TypeVar("T")
+_COLUMNS = Row.__struct_fields__
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"
+_CHUNK = 2000
+
+
+def chunks(items: list[T], size: int = _CHUNK) -> Iterator[list[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def _rows(self, where: str, *values: Any) -> list[Row]:
+        return [Row(*row) for row in self.database.plain(f"{_SELECT} WHERE {where}", values)]
+
+    def get(self, ids: Iterable[int]) -> dict[int, Row]:
+        found = (self._rows(f"id IN ({','.join('?' * len(chunk))})", *chunk) for chunk in chunks(list(ids)))
+        return {row.id: row for rows in found for row in rows}
+
+    def row(self, url: str) -> Row | None:
+        return self.get([number_of(url)]).get(number_of(url))
+
+    def save(self, rows: Iterable[Row]) -> None:
+        self.database.put("urls", _COLUMNS, [astuple(row) for row in rows])
+
+    def scan(self, source: int | None = None, where: str = "1 = 1") -> Iterator[list[Row]]:
+        """Rows in batches. They may be changed and saved between batches."""
+        last, where = -1, where if source is None else f"source = {source:d} AND {where}"
+        while rows := self._rows(f"{where} AND id > ? ORDER BY id LIMIT {_CHUNK}", last):
+            last = rows[-1].id
+            yield rows
+
+    def ids(self, where: str) -> list[int]:
+        """In the archive's order, in which captures are read fastest."""
+        return [
+            number for (number,) in self.database.plain(f"SELECT id FROM urls WHERE {where} ORDER BY warc, start", ())
+        ]
+
+    def count(self, where: str, source: int | None = None) -> int:
+        where = where if source is None else f"source = {source:d} AND {where}"
+        return int(self.database.plain(f"SELECT count(*) FROM urls WHERE {where}", ())[0][0])
+
+    def waiting(self, host: int, sources: Collection[int], limit: int) -> list[Row]:
+        among = ",".join(map(str, sources))
+        # "+ 0" keeps SQLite from choosing the index by source.
+        return self._rows(
+            f"host = ? AND priority IS NOT NULL AND source + 0 IN ({among}) ORDER BY priority LIMIT ?", host, limit
+        )
+
+    def hosts(self, source: int) -> list[tuple[int, int, int]]:
+        """Each host of a source, how many of its URLs wait, and the sum of their trails."""
+        trails = sa.func.sum(sa.case((urls.c.reason != "trap", urls.c.trail), else_=0))
+        query = sa.select(urls.c.host, sa.func.count(urls.c.priority), trails).where(urls.c.source == source)
+        return [(host, waiting, int(trail)) for host, waiting, trail in self.database.rows(query.group_by(urls.c.host))]
+
+    def outcomes(self) -> dict[int, Counter[str]]:
+        """For each source, its URLs by their last outcome."""
+        outcome = sa.func.coalesce(urls.c.trouble, urls.c.reason)
+        counts: dict[int, Counter[str]] = {}
+        for source, reason, count in self.database.rows(
+            sa.select(urls.c.source, outcome, sa.func.count()).group_by(urls.c.source, outcome)
+        ):
+            counts.setdefault(source, Counter())[reason] = count
+        return counts
+
+    def with_outcome(self, reason: str, limit: int, sources: Collection[int] | None = None) -> list[Row]:
+        among = "" if sources is None else f"source IN ({','.join(map(str, sources))}) AND "
+        return self._rows(f"{among}coalesce(trouble, reason) = ? ORDER BY depth, url LIMIT ?", reason, limit)
+
+    def indexed_documents(self) -> int:
+        return int(self.database.rows(sa.select(sa.func.sum(urls.c.documents)))[0][0] or 0)
+
+    def mark_indexed(self, marks: list[tuple[int, int, str, str, int]]) -> None:
+        """Each mark is a row's context, documents, reason, detail and id."""
+        if marks:
+            self.database.plain(
+                "UPDATE urls SET dirty = FALSE, context = ?, documents = ?, reason = ?, detail = ? WHERE id = ?",
+                [*marks],
+            )
+
+    def summaries(self, ids: list[int]) -> dict[int, bytes]:
+        sql = "SELECT id, body FROM summaries WHERE id IN ({})"
+        found = (self.database.plain(sql.format(",".join("?" * len(chunk))), tuple(chunk)) for chunk in chunks(ids))
+        return {number: body for rows in found for number, body in rows}
+
+    def save_summaries(self, bodies: dict[int, bytes | None]) -> None:
+        self.database.put("summaries", ("id", "body"), [pair for pair in bodies.items() if pair[1] is not None])
+        for chunk in chunks([number for number, body in bodies.items() if body is None]):
+            self.database.run(schema.summaries.delete().where(schema.summaries.c.id.in_(chunk)))
+
+    def sources(self) -> dict[int, Source]:
+        return {
+            number: msgspec.json.decode(body, type=Source)
+            for number, body in self.database.rows(schema.sources.select())
+        }
+
+    def save_source(self, source: Source) -> None:
+        self.database.put("sources", ("id", "body"), [(source.id, msgspec.json.encode(source))])
+
+    def tombstones(self) -> list[str]:
+        return [pattern for _, pattern in self.database.rows(schema.tombstones.select())]
+
+    def set_tombstone(self, pattern: str, *, present: bool) -> None:
+        if present:
+            self.database.put("tombstones", ("id", "pattern"), [(number_of(pattern), pattern)])
+        else:
+            self.database.run(schema.tombstones.delete().where(schema.tombstones.c.id == number_of(pattern)))
+
+    def warc_lengths(self) -> dict[int, int]:
+        return dict(map(tuple, self.database.rows(schema.warcs.select())))
+
+    def save_warc_lengths(self, lengths: dict[int, int]) -> None:
+        self.database.put("warcs", ("id", "length"), list(lengths.items()))
+
+    def forget_warc(self, number: int) -> None:
+        self.database.run(schema.warcs.delete().where(schema.warcs.c.id == number))
+
+    def note(self, name: str, kind: type[T]) -> T | None:
+        for (body,) in self.database.plain("SELECT body FROM notes WHERE name = ?", (name,)):
+            with suppress(msgspec.ValidationError):
+                return msgspec.json.decode(body, type=kind)
+        return None
+
+    def save_note(self, name: str, value: object) -> None:
+        self.database.put("notes", ("name", "body"), [(name, msgspec.json.encode(value))])
+
+    def post_job(self, request: bytes) -> int:
+        number = time.time_ns()
+        self.database.put("jobs", ("id", "request"), [(number, request)])
+        return number
+
+    def open_jobs(self) -> list[tuple[int, bytes]]:
+        return [
+            (number, body)
+            for number, body in self.database.plain("SELECT id, request FROM jobs WHERE answer IS NULL ORDER BY id", ())
+        ]
+
+    def answer_job(self, number: int, answer: bytes) -> None:
+        self.database.run(schema.jobs.update().where(schema.jobs.c.id == number).values(request=b"", answer=answer))
+
+    def job_answer(self, number: int) -> bytes | None:
+        return next(
+            (answer for (answer,) in self.database.plain("SELECT answer FROM jobs WHERE id = ?", (number,))), None
+        )
+
+    def drop_job(self, number: int) -> None:
+        self.database.run(schema.jobs.delete().where(schema.jobs.c.id == number))

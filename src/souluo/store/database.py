@@ -1,0 +1,166 @@
+"""The connection to the catalog's database: its format, its transactions, and the one-writer rule."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from souluo.errors import NoCollection, StorageError, UsageError, import_extra
+from souluo.settings import reveal
+from souluo.store.schema import FORMAT, metadata
+
+CATALOG_FILE = "catalog.db"
+_DRIVERS = {"postgresql": ("psycopg", "postgres"), "postgres": ("psycopg", "postgres")}
+_DRIVERS |= {"mysql": ("pymysql", "mysql"), "mariadb": ("pymysql", "mysql")}
+_LOCKS = {
+    "postgresql": "SELECT pg_try_advisory_lock(7415963)",
+    "mysql": "SELECT GET_LOCK(CONCAT('souluo-', MD5(DATABASE())), 0)",
+}
+_COPIED_ROWS = 2000
+
+
+def _engine(folder: Path, address: str | None) -> sa.Engine:
+    if address is None:
+        engine = sa.create_engine("sqlite://", creator=lambda: _sqlite(folder / CATALOG_FILE), poolclass=sa.NullPool)
+        return engine
+    scheme = address.partition("://")[0].partition("+")[0]
+    if scheme not in _DRIVERS:
+        raise UsageError("catalog must be a URL that starts with postgresql:// or mysql://")
+    driver, extra = _DRIVERS[scheme]
+    import_extra(driver, extra)
+    url = sa.make_url(reveal(address)).set(drivername=f"{'postgresql' if extra == 'postgres' else 'mysql'}+{driver}")
+    options: dict[str, object] = {"connect_timeout": 10, **({"charset": "utf8mb4"} if extra == "mysql" else {})}
+    return sa.create_engine(url, connect_args=options, poolclass=sa.NullPool, isolation_level="READ COMMITTED")
+
+
+def _sqlite(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -32000", "secure_delete = FAST"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+class Database:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, folder: Path, address: str | None, *, create: bool) -> None:
+        if address is None and not create and not (folder / CATALOG_FILE).exists():
+            raise NoCollection.at(folder)
+        self._engine = _engine(folder, address)
+        self._name = str(folder / CATALOG_FILE) if address is None else self._engine.url.render_as_string()
+        self._file_lock = FileLock(folder / "writer.lock", thread_local=False) if address is None else None
+        self._folder, self._depth = folder, 0
+        with self._translated():
+            self._connection = self._engine.connect()
+        try:
+            self._migrate(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with suppress(sa.exc.SQLAlchemyError):
+            self._connection.close()  # a server's lock goes with its session
+        if self._file_lock:
+            self._file_lock.release()
+
+    def try_lock(self) -> bool:
+        """Become the one writer until `close`, unless another process is."""
+        if self._file_lock is None:
+            return bool(self.rows(sa.text(_LOCKS[self._engine.name]))[0][0])
+        try:
+            self._file_lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        return True
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.DBAPIError, sa.exc.ResourceClosedError, sqlite3.Error) as error:
+            if getattr(error, "connection_invalidated", False):
+                self._connection.close()  # a new session would not hold the writer's lock
+            cause = " ".join(str(getattr(error, "orig", error)).split())[:300]
+            raise StorageError(f"The catalog ({self._name}) failed: {cause}. Mend that, and run this again.") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        """All or nothing. An inner one is part of the outer."""
+        self._depth += 1
+        try:
+            with self._translated():
+                if self._depth > 1:
+                    yield self._connection
+                else:
+                    with self._connection.begin():
+                        yield self._connection
+        finally:
+            self._depth -= 1
+
+    def rows(self, statement: sa.Executable, values: dict[str, Any] | None = None) -> Sequence[Any]:
+        with self.transaction() as connection:
+            return connection.execute(statement, values).all()
+
+    def run(self, statement: sa.Executable) -> int:
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
+
+    def plain(self, sql: str, values: list[tuple[Any, ...]] | tuple[Any, ...]) -> Sequence[Any]:
+        """For the bulk paths, where SQLAlchemy's work on each value would cost more than the database's."""
+        sql = sql if self._engine.name == "sqlite" else sql.replace("?", "%s")
+        with self.transaction() as connection:
+            result = connection.exec_driver_sql(sql, values)
+            return result.all() if result.returns_rows else []
+
+    def put(self, table: str, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
+        """Insert, or replace by the first column."""
+        sql = f"INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        changes = ", ".join(f"{name} = excluded.{name}" for name in columns[1:])
+        if rows and self._engine.name == "mysql":
+            self.plain(f"REPLACE {sql}", rows)
+        elif rows:
+            self.plain(f"INSERT {sql} ON CONFLICT ({columns[0]}) DO UPDATE SET {changes}", rows)
+
+    def copy_to(self, other: "Database") -> None:
+        with other.transaction():
+            for table in metadata.sorted_tables:
+                key, names = table.columns[0], table.columns.keys()
+                batch = self.rows(table.select().order_by(key).limit(_COPIED_ROWS)) if table.name != "jobs" else []
+                while batch:
+                    other.put(table.name, names, [tuple(row) for row in batch])
+                    batch = self.rows(table.select().where(key > batch[-1][0]).order_by(key).limit(_COPIED_ROWS))
+
+    def damage(self) -> list[str]:
+        found = self.rows(sa.text("PRAGMA quick_check")) if self._engine.name == "sqlite" else []
+        return [f"The catalog is damaged: {line}. Restore a backup." for (line,) in found if line != "ok"]
+
+    def _format(self) -> str | None:
+        with self.transaction() as connection:
+            if not sa.inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
+
+    def _migrate(self, create: bool) -> None:
+        found = self._format()
+        if found == FORMAT:
+            return
+        if found is None and not create:
+            raise NoCollection.at(self._folder)
+        if found is not None and (not found.isdigit() or int(found) > int(FORMAT)):
+            raise StorageError(
+                f"{self._name} has format {found}, from a newer Souluo; this one reads up to {FORMAT}. Upgrade Souluo."
+            )
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": self._connection})
+        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+        with FileLock(self._folder / "migration.lock"), self.transaction() as connection:
+            if self._engine.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each table by itself
+            command.upgrade(config, "head")

@@ -1,0 +1,88 @@
+"""What is known of a URL, and of where URLs come from."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from souluo.model import Role, number_of
+from souluo.outcomes import Outcome, Reason
+
+RECORD = "record:"  # a record's row has the key "record:<source>#<id>"
+
+
+class Row(Struct, gc=False):
+    """A URL or a record. Its `id` is `number_of` its `url`."""
+
+    id: int
+    url: str
+    source: int
+    host: int = 0
+    role: Role = "page"
+
+    # How the crawl came to it.
+    depth: int = 0
+    referrer: int = 0
+    label: str = ""  # the text of that link
+    hops: int = 0  # redirects in a row
+    trail: int = 0  # see `crawl.traps`
+    echo: int = 0
+    priority: int | None = None  # its place in the frontier, lowest first; None if it is not waiting
+
+    # What it amounts to, and what went wrong at the last visit while an older capture is kept.
+    reason: str = Reason.QUEUED.value
+    detail: str = ""
+    trouble: str | None = None
+    trouble_detail: str = ""
+    doomed: bool = False  # the trouble means that it should go, unless too many should
+    checked: float = 0.0
+    calm: int = 0  # visits in a row that found no change
+
+    # Its capture.
+    warc: int | None = None
+    start: int = 0
+    length: int = 0
+    fetched: float = 0.0
+    etag: str = ""
+    modified: str = ""
+    bytes_digest: int = 0
+    version: int = 0  # a digest of what was read from the bytes
+    good: bool = False  # whether they gave text
+    secret: bool = False  # whether credentials were sent for them
+
+    # The index's copy.
+    dirty: bool = False  # it is out of date
+    context: int = 0  # a digest of what it took from other pages
+    documents: int = 0
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(Reason(self.trouble or self.reason), self.trouble_detail if self.trouble else self.detail)
+
+    @property
+    def place(self) -> tuple[int, int, int] | None:
+        return None if self.warc is None else (self.warc, self.start, self.length)
+
+    def forget_capture(self, outcome: Outcome) -> None:
+        self.dirty = self.dirty or self.warc is not None
+        self.reason, self.detail, self.trouble, self.doomed = outcome.reason.value, outcome.detail, None, False
+        self.warc, self.good, self.version = None, False, 0
+        self.forget_validators()
+
+    def forget_validators(self) -> None:
+        """The next visit then reads the page whole, and follows its links."""
+        self.etag, self.modified, self.bytes_digest = "", "", 0
+
+
+class Source(Struct):
+    """A site's seed, a folder, a file, or a named set of records."""
+
+    name: str
+    kind: Literal["site", "files", "records"]
+    flags: dict[str, Any] = {}  # as given on the command line, for later runs
+    starts: list[str] = []  # where the seed redirects to
+    unfinished: bool = False
+    rules: int = 0  # a digest of the settings that its captures were read under
+
+    @property
+    def id(self) -> int:
+        return number_of(f"{self.kind}:{self.name}")

@@ -1,0 +1,41 @@
+"""The catalog's tables. A change needs a migration, and a new `FORMAT`."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy.dialects import mysql
+
+FORMAT = "1"  # the last migration's revision
+
+metadata = MetaData()
+_Long = Text().with_variant(mysql.LONGTEXT(charset="utf8mb4"), "mysql", "mariadb")
+_Bytes = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql", "mariadb")
+
+
+def _id() -> Column[int]:
+    return Column("id", BigInteger, primary_key=True, autoincrement=False)
+
+
+# `store.rows.Row` says what each column means.
+urls = Table(
+    "urls",
+    metadata,
+    _id(),
+    *(Column(name, _Long) for name in ("url", "label", "detail", "trouble_detail", "etag", "modified")),
+    *(Column(name, String(24)) for name in ("role", "reason", "trouble")),
+    *(
+        Column(name, BigInteger)
+        for name in ("source", "host", "referrer", "priority", "echo", "bytes_digest", "version")
+    ),
+    *(Column(name, BigInteger) for name in ("start", "length", "context")),
+    *(Column(name, Integer) for name in ("depth", "hops", "trail", "calm", "warc", "documents")),
+    *(Column(name, Double) for name in ("checked", "fetched")),
+    *(Column(name, Boolean) for name in ("good", "secret", "dirty", "doomed")),
+    Index("urls_frontier", "host", "priority"),
+    Index("urls_source", "source", "id"),
+    Index("urls_dirty", "dirty"),
+)
+summaries = Table("summaries", metadata, _id(), Column("body", _Bytes))
+sources = Table("sources", metadata, _id(), Column("body", _Bytes))
+tombstones = Table("tombstones", metadata, _id(), Column("pattern", _Long))
+warcs = Table("warcs", metadata, _id(), Column("length", BigInteger))  # the length that is committed
+jobs = Table("jobs", metadata, _id(), Column("request", _Bytes), Column("answer", _Bytes))
+notes = Table("notes", metadata, Column("name", String(40), primary_key=True), Column("body", _Bytes))

@@ -1,0 +1,62 @@
+"""A capture as one gzip member of a WARC 1.1 file, and back."""
+
+import base64
+import datetime
+import hashlib
+import uuid
+import zlib
+
+from souluo.model import Capture
+from souluo.version import __version__
+
+_COMPRESSED = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04", b"\x1f\x8b")
+
+
+def _member(fields: dict[str, str], when: float, block: bytes, level: int = 3) -> bytes:
+    date = datetime.datetime.fromtimestamp(when, datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    digest = base64.b32encode(hashlib.sha1(block, usedforsecurity=False).digest()).decode()
+    fields |= {"WARC-Record-ID": f"<{uuid.uuid4().urn}>", "WARC-Date": date, "WARC-Block-Digest": f"sha1:{digest}"}
+    head = _head("WARC/1.1", fields | {"Content-Length": str(len(block))})
+    return zlib.compress(b"".join([head, block, b"\r\n\r\n"]), level, 31)
+
+
+def _head(first_line: str, fields: dict[str, str]) -> bytes:
+    lines = [f"{name}: {value}" for name, values in fields.items() for value in values.splitlines()]
+    return "\r\n".join([first_line, *lines, "", ""]).encode(errors="surrogateescape")
+
+
+def opening(name: str, when: float) -> bytes:
+    fields = {"WARC-Type": "warcinfo", "WARC-Filename": name, "Content-Type": "application/warc-fields"}
+    return _member(fields, when, f"software: Souluo/{__version__}\r\nformat: WARC File Format 1.1\r\n".encode())
+
+
+def pack(capture: Capture) -> bytes:
+    """A server's answer is a response record. A file, or a batch of records, is a resource."""
+    fields = {"WARC-Type": "resource", "WARC-Target-URI": capture.url}
+    fields["Content-Type"] = capture.headers.get("content-type") or "application/octet-stream"
+    block = capture.body
+    if capture.status:
+        fields |= {"WARC-Type": "response", "Content-Type": "application/http;msgtype=response"}
+        block = _head(f"HTTP/1.1 {capture.status} OK", capture.headers | {"content-length": str(len(block))}) + block
+    return _member(fields, capture.fetched, block, 0 if capture.body.startswith(_COMPRESSED) else 3)
+
+
+def _split(record: bytes) -> tuple[str, dict[str, str], bytes]:
+    head, _, rest = record.partition(b"\r\n\r\n")
+    first_line, *lines = head.decode(errors="surrogateescape").split("\r\n")
+    fields: dict[str, str] = {}
+    for name, _, value in (line.partition(": ") for line in lines):
+        fields[name] = f"{fields[name]}\n{value}" if name in fields else value
+    return first_line, fields, rest
+
+
+def unpack(member: bytes) -> Capture:
+    """Reads what `pack` wrote. Raises `zlib.error` if it is torn or changed."""
+    _, fields, rest = _split(zlib.decompress(member, 31))
+    url, fetched = fields["WARC-Target-URI"], datetime.datetime.fromisoformat(fields["WARC-Date"]).timestamp()
+    if fields["WARC-Type"] == "resource":
+        kind = fields["Content-Type"]
+        return Capture(url, rest[:-4], {} if kind == "application/octet-stream" else {"content-type": kind}, 0, fetched)
+    status_line, headers, body = _split(rest[:-4])
+    del headers["content-length"]
+    return Capture(url, body, headers, int(status_line.split()[1]), fetched)
