@@ -26,6 +26,10 @@ class NoCollection(SouluoError):
         )
 
 
+class NothingFound(SouluoError):
+    """A crawl or an import gave nothing to search. The message names the likely cause."""
+
+
 class StorageError(SouluoError):
     """The archive, catalog or index cannot be read or written just now. What was committed is safe."""
 

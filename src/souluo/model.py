@@ -29,9 +29,10 @@ KEPT_HEADERS = (
 )
 
 
-def number_of(key: str) -> int:
+def number_of(key: str | bytes) -> int:
     """A key as a positive 63-bit integer, so that any process can name a URL or document without a look-up."""
-    return int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=8).digest()) >> 1
+    data = key.encode(errors="replace") if isinstance(key, str) else key
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1
 
 
 class Capture(Struct, array_like=True):

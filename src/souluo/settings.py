@@ -12,6 +12,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from souluo.errors import UsageError
+from souluo.model import number_of
+from souluo.urls import canonical, folder_of
 from souluo.version import __version__
 
 FILE_NAME = "souluo.toml"
@@ -79,10 +81,6 @@ class Site(Crawling, kw_only=True, frozen=True, forbid_unknown_fields=True):
         harmless = {"accept", "accept-language", "referer", "user-agent", "from"}
         return bool(self.username or self.cookies or {name.lower() for name in self.headers} - harmless)
 
-    @property
-    def is_private(self) -> bool:
-        return self.has_credentials if self.private is None else self.private
-
 
 class EntityRule(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     """One `[[entities]]` table: a new searchable kind."""
@@ -127,6 +125,7 @@ class Settings(Crawling, kw_only=True, frozen=True, forbid_unknown_fields=True):
     log_days: Annotated[Count, _doc("Days that searches stay in the query log. 0 keeps no log.")] = 90
 
     workers: Annotated[Count | None, _doc("Processes that read pages. Unset: one a core. 0: none.")] = None
+    read_timeout: Annotated[float, Meta(gt=0), _doc("Seconds that reading one page or file may take.")] = 120.0
     index: Annotated[str | None, _doc("OpenSearch URLs, with commas between them. Unset: the embedded index.")] = None
     index_shards: Annotated[Positive, _doc("Shards of a new OpenSearch index.")] = 1
     index_replicas: Annotated[Count, _doc("Replicas of a new OpenSearch index.")] = 1
@@ -139,6 +138,16 @@ class Settings(Crawling, kw_only=True, frozen=True, forbid_unknown_fields=True):
         super().__post_init__()
         if self.colour is not None and not re.fullmatch(r"#[0-9a-fA-F]{6}", self.colour):
             raise ValueError(f"colour is {self.colour!r}: write it as #rrggbb")
+
+    def privacy_marks(self) -> list[tuple[str, bool]]:
+        """The folders, without their scheme, that are marked private or public. The longest come first."""
+        marks = [
+            (folder_of(site.url).partition("://")[2], site.private) for site in self.sites if site.private is not None
+        ]
+        return sorted(marks, key=lambda mark: (-len(mark[0]), not mark[1], mark[0]))
+
+    def privacy_digest(self) -> str:
+        return f"{number_of(str(self.privacy_marks())):x}"
 
 
 def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
@@ -153,16 +162,31 @@ def load(folder: Path, flags: Mapping[str, Any] | None = None) -> Settings:
     overrides = environment | {key: value for key, value in (flags or {}).items() if value is not None}
     convert(written, Settings, str(path))
     convert(environment, Settings, "the environment (SOULUO_…)")
-    sites = [_crawling(written) | site | _crawling(overrides) for site in written.get("sites", [])]
+    sites = [
+        _crawling(written) | site | _crawling(overrides) | {"url": seed_of(site["url"])}
+        for site in written.get("sites", [])
+    ]
     return convert(written | overrides | {"sites": sites}, Settings, "the options")
 
 
 def site_for(settings: Settings, url: str, flags: Mapping[str, Any] | None = None) -> Site:
     """The site with this seed: its own table if it has one, else that of a site above it, else the defaults."""
-    above = [site for site in settings.sites if f"{url}/".startswith(_folder_of(site.url))]
-    nearest = max(above, key=lambda site: (site.url.rstrip("/") == url.rstrip("/"), len(site.url)), default=None)
+    above = [site for site in settings.sites if url.startswith(folder_of(site.url))]
+    nearest = max(above, key=lambda site: (site.url == url, len(site.url)), default=None)
     base = msgspec.structs.asdict(nearest) if nearest else _crawling(msgspec.structs.asdict(settings))
     return convert(base | dict(flags or {}) | {"url": url}, Site, "the options")
+
+
+def seed_of(written: str) -> str:
+    """A seed as people type it, with or without its scheme."""
+    url = canonical(written if "://" in written else f"http://{written.strip()}")
+    if url is None or written.startswith(("/", ".", "~")):
+        raise UsageError(f"{written!r} is not a URL. Write it as https://example.org/docs/")
+    if re.match(r"[^/]*//[^/]*@", written):
+        raise UsageError(
+            f"Leave the user name and password out of {url}: give them in {FILE_NAME}, from the environment."
+        )
+    return url
 
 
 def reveal(value: str) -> str:
@@ -174,6 +198,14 @@ def reveal(value: str) -> str:
         return os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", look_up, value)
+
+
+def read_rules(name: str | os.PathLike[str]) -> list[EntityRule]:
+    """The entity rules in a TOML file, or in one that is shipped, such as "film"."""
+    shipped = Path(__file__).parent / "rules" / f"{name}.toml"
+    path = shipped if not Path(name).exists() and shipped.exists() else Path(name)
+    written = read_toml(path)
+    return convert(written if "entities" in written else {"entities": [written]}, Settings, str(path)).entities
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -227,10 +259,6 @@ def _from_environment() -> dict[str, Any]:
 
 def _crawling(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in Crawling.__struct_fields__}
-
-
-def _folder_of(url: str) -> str:
-    return url[: url.rindex("/") + 1] if url.count("/") > 2 else f"{url}/"
 
 
 def _check_pattern(key: str, pattern: str) -> None:

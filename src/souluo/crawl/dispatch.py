@@ -165,7 +165,7 @@ class Dispatcher:
                 )
             return False
         host.buffer.popleft()
-        if refusal := refusal or (robots and robots.refusal(row.url)):
+        if refusal := refusal or (robots.refusal(row.url) if robots else None):
             self._visits.append(Visit(row, Answer(outcome=refusal)))
         else:
             self._submit(host, row, self._order(host, row, scope), now)

@@ -1,7 +1,7 @@
 """Telling an endless site from a deep one.
 
 A page is *barren* if it says what the page before it said, numbers aside, and leads to nothing but more of its own
-kind. Each barren page adds to the *trail* of the URLs found on it, and a page that brings something new wipes the trail.
+kind. Each barren page adds to the *trail* of the URLs found on it, and a page that brings something new wipes it.
 So a real list is followed to its end however deep it is, while a calendar runs out.
 """
 

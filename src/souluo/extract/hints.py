@@ -19,7 +19,8 @@ _NOISE = re.compile(
     r"|location|\w*share\w*|sharing|social|fenxiang|related\w*|relate|recommend\w*|tuijian|xgyd|ads?|adv|advert\w*|sponsor\w*"
     r"|promo\w*|cookies?|consent|gdpr|newsletter|subscri\w+|signup|login|popup|modal|toolbar|pagination|pager|paging|skip"
     r"|prev|previous|next|tags?|qrcode|ewm|erweima|disclaimer|statement|outbrain|taboola|trending|popular|byline|bio"
-    r"|dateline|timestamp|credits?|caption|signature|sign|sr only|screen reader|visually ?hidden|headerlink|noprint|nocontent)\b"
+    r"|dateline|timestamp|credits?|caption|signature|sign|sr only|screen reader|visually ?hidden|headerlink"
+    r"|noprint|nocontent)\b"
 )
 _ASIDE = re.compile(
     r"\b(?:side\w*|aside|rail|widgets?|header|head|top|topbar|masthead|banner|bottom|meta|info|infos|author|tools?|actions?"
@@ -33,7 +34,8 @@ _BODY = re.compile(
 _CONTENT = re.compile(r"content|\b(?:article|main|body|text|txt|detail|entry|post|story|document)\b")
 _TITLE = re.compile(r"title|headline|\b(?:tit|bt|biaoti)\b")
 _POST = re.compile(
-    r"\b(?:t f|postmessage|cooked|bb wrapper|(?:post|message|reply|topic|answer|thread|comment|msg) ?(?:body|content|text|message|cell))\b"
+    r"\b(?:t f|postmessage|cooked|bb wrapper|(?:post|message|reply|topic|answer|thread|comment|msg) ?(?:body"
+    r"|content|text|message|cell))\b"
 )
 _STATE = re.compile(r"(?:^|\s)(?:has|with|no|not|is|tag|category|format|layout|show|hide)[-_]\S+")
 _BREAKS = re.compile(r"[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])")

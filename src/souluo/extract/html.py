@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 from souluo.extract import items
 from souluo.extract.facts import Facts, language_of
-from souluo.extract.layout import Block, Layout, tidy
+from souluo.extract.layout import Block, Box, Layout, tidy
 from souluo.extract.links import Links
 from souluo.extract.maintext import HEADINGS, Main, main_of
 from souluo.extract.options import ReadOptions
@@ -145,7 +145,7 @@ def _named_main(layout: Layout, root: Element, selector: str | None) -> Main | N
     wanted = set(named)
     boxes = [box for box in layout.boxes if box.element in wanted]
     if not boxes:  # an inline element: take the box that it stands in
-        around = {box.element: box for box in layout.boxes}
+        around: dict[object, Box] = {box.element: box for box in layout.boxes}
         boxes = [
             next(around[above] for above in element.ancestors if above in around)
             for element in named

@@ -11,6 +11,7 @@ from turbohtml import Element
 from souluo.extract.dates import find_date
 from souluo.extract.layout import tidy
 from souluo.extract.links import Links
+from souluo.extract.options import split_selector
 from souluo.model import Item, Page
 from souluo.settings import EntityRule
 
@@ -113,8 +114,3 @@ def _selected(root: Element, selector: str) -> list[str]:
     css, attribute = split_selector(selector)
     found = [(element.attr(attribute) or "") if attribute else element.text for element in root.select(css)]
     return [text for text in dict.fromkeys(map(tidy, found[:_MAX_ITEMS])) if text]
-
-
-def split_selector(selector: str) -> tuple[str, str]:
-    found = re.fullmatch(r"(.*)@([\w:-]+)", selector.strip(), re.DOTALL)
-    return (found[1].strip(), found[2]) if found else (selector, "")

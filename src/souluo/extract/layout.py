@@ -14,7 +14,7 @@ _BOXES = frozenset(
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main marquee menu nav ol p pre section summary table "
     "tbody td tfoot th thead tr ul".split()
 )
-_UNSEEN = frozenset(
+UNSEEN = frozenset(
     ["script", "style", "template", "noscript", "svg", "iframe", "object", "video", "audio", "canvas", "select"]
 ) | {"textarea", "head", "title", "rt", "rp", "annotation", "noframes", "noembed", "datalist"}
 _WIDE = f"{UNSPACED}\u3001-\u303f\uff01-\uff5e"
@@ -75,7 +75,7 @@ class Layout:
         for child in element.children:
             if type(child) is Text:
                 parts.append(child.data)
-            elif type(child) is not Element or (tag := child.tag) in _UNSEEN:
+            elif type(child) is not Element or (tag := child.tag) in UNSEEN:
                 continue
             elif depth > MAX_DEPTH:
                 parts.append(child.remove("script, style").text)

@@ -11,13 +11,18 @@ from souluo.text.folding import fold
 _SHORT_CHARS = 220  # of main text: an article about errors is longer
 _SAYING_CHARS = 70
 _SAYINGS = {
-    Reason.FIREWALL: r"ip.{0,6}(?:并非|不是|不在|非)校[内园]|仅(?:限|允许)校[内园].{0,8}访问|(?:访问|请求).{0,12}(?:被拦截|已被阻断|被拒绝|过于频繁)"
-    r"|^(?:网站|web应用)防火墙$|^access denied|^just a moment|checking your browser|^403 forbidden|^request (?:blocked|rejected)"
+    Reason.FIREWALL: r"ip.{0,6}(?:并非|不是|不在|非)校[内园]|仅(?:限|允许)校[内园].{0,8}访问|(?:访问"
+    r"|请求).{0,12}(?:被拦截|已被阻断|被拒绝|过于频繁)"
+    r"|^(?:网站|web应用)防火墙$|^access denied|^just a moment|checking your browser|^403 forbidden"
+    r"|^request (?:blocked|rejected)"
     r"|^(?:系统|网站|站点)(?:正在)?(?:升级)?维护中|^service (?:temporarily )?unavailable|^50[0234] [a-z ]+$",
     Reason.CAPTCHA: r"请输入验证码|^人机验证|^安全验证$|verify (?:that )?you are (?:a )?human",
-    Reason.LOGIN_PAGE: r"^\W*(?:您|对不起\W*)?(?:请先?|需要先?|尚未|还没有)登[录陆](?:后.{0,8})?\W*$|^(?:please (?:log|sign) ?in|login required)",
-    Reason.ERROR_PAGE: r"^.{0,14}(?:页面|网页|文章|内容|信息|栏目|资源).{0,4}(?:不存在|未找到|没有找到|找不到|已?被?删除|已过期)(?!的|时|怎么)"
-    r"|^\W*(?:抱歉\W*)?找不到.{0,6}(?:页面|网页)|^(?:error\W*)?404(?:\W*(?:error|错误|页面|(?:page |file )?not found))?\W*$"
+    Reason.LOGIN_PAGE: r"^\W*(?:您|对不起\W*)?(?:请先?|需要先?|尚未|还没有)登[录陆](?:后.{0,8})?\W*$"
+    r"|^(?:please (?:log|sign) ?in|login required)",
+    Reason.ERROR_PAGE: r"^.{0,14}(?:页面|网页|文章|内容|信息|栏目|资源).{0,4}(?:不存在|未找到|没有找到|找不到"
+    r"|已?被?删除|已过期)(?!的|时|怎么)"
+    r"|^\W*(?:抱歉\W*)?找不到.{0,6}(?:页面|网页)|^(?:error\W*)?404(?:\W*(?:error|错误|页面|(?:page "
+    r"|file )?not found))?\W*$"
     r"|^(?:sorry\W+|oops\W+)?(?:the |this )?(?:page )?(?:not found|does not exist|(?:cannot|could not) be found)\W*$",
 }
 _PATTERNS = {reason: re.compile(pattern, re.MULTILINE) for reason, pattern in _SAYINGS.items()}

@@ -40,8 +40,8 @@ def records_of(rows: Iterable[Row], *, needs_id: bool) -> Iterator[tuple[str, It
             continue
         orders |= {first > 12} if first != second else set()
         yield place, _attempt(values, needs_id, first > 12)
-    for place, values in doubtful:  # the other rows may have shown whether the day comes first
-        yield place, _attempt(values, needs_id, next(iter(orders)) if len(orders) == 1 else None)
+    for place, held in doubtful:  # the other rows may have shown whether the day comes first
+        yield place, _attempt(held, needs_id, next(iter(orders)) if len(orders) == 1 else None)
 
 
 def _attempt(values: Mapping[str, Any], needs_id: bool, day_first: bool | None) -> Item | BadRecord:

@@ -1,5 +1,6 @@
 """A page's own title, without its site's name."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from souluo.extract.maintext import HEADINGS
 
 MAX_TITLE_CHARS = 300
 _SEPARATOR = re.compile(
-    r" [-–—·•»>/:]+ | ?[|｜丨] ?|(?<=[^\0-\u2000]) ?(?:_|-{1,2}|—{1,2}) ?(?![0-9])|(?<![0-9])(?:_|-{1,2})(?=[^\0-\u2000])"
+    r" [-–—·•»>/:]+ | ?[|｜丨] ?|(?<=[^\0-\u2000]) ?(?:_|-{1,2}|—{1,2}) ?(?![0-9])|(?<![0-9])(?:_"
+    r"|-{1,2})(?=[^\0-\u2000])"
 )
 _SITE_NAME = re.compile(
     r".{0,20}(?:大学|学院|学校|中学|政府|网|网站|官网|门户|[局厅委处院所部]|公司|集团|中心|图书馆|大學|學院|網)|.{0,30}(?:University|College)|(?i:untitled.*|无标题.*|首页|正文)"
@@ -41,6 +43,7 @@ def title_of(written: str, meta: dict[str, str], layout: Layout) -> Title:
     is_site = not written or written == site or (len(parts) == 1 and _SITE_NAME.fullmatch(written) is not None)
     is_generic = is_site or (all(_SITE_NAME.fullmatch(part) for part in parts[1:] or ["-"]) and len(parts[0]) <= 4)
     heading = _heading(shown, written, strict=not is_site) if is_generic else None
+    place: int | None
     if heading is not None and (not fitness or layout.blocks[-at].text in parts):
         text, place = layout.blocks[heading].text, heading
     elif fitness:
@@ -66,7 +69,7 @@ def _fitness(block: Block, claims: list[str], parts: list[str], site: str) -> fl
     looks = 3 if box.tag == "h1" else 2 if box.tag in HEADINGS or box.flags & TITLE else 1
     if looks == 1 and len(text) < len(max(parts, key=len, default="")) and text != parts[0]:
         return 0
-    return len(text) ** 0.5 * looks * (1 - 0.5 * block.linked) * (0.3 if box.flags & NOISE or is_last else 1)
+    return math.sqrt(len(text)) * looks * (1 - 0.5 * block.linked) * (0.3 if box.flags & NOISE or is_last else 1)
 
 
 def _heading(shown: list[tuple[int, Block]], written: str, *, strict: bool) -> int | None:

@@ -16,8 +16,8 @@ def read_warc(path: Path, max_bytes: int, problems: list[str]) -> Iterator[Captu
     try:
         with path.open("rb") as file:
             for record in ArchiveIterator(file, record_types=kinds, parse_http=False):
-                target = record.headers.get("WARC-Target-URI", "").strip("<>")
-                declared = record.headers.get("Content-Type", "")
+                target = (record.headers.get("WARC-Target-URI") or "").strip("<>")
+                declared = record.headers.get("Content-Type") or ""
                 url = target if declared == RECORDS_TYPE else canonical(target)
                 if url is None:
                     continue

@@ -24,7 +24,7 @@ class State(Struct, frozen=True):
     generation: str
     commit: str  # differs after every change
     lexicon: Lexicon
-    rules: str  # a digest of the settings that documents were made under
+    rules: str  # `Settings.privacy_digest`, as it was when the documents were made
 
 
 class Signals:

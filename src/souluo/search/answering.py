@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import Literal
 
@@ -60,12 +60,18 @@ class Answering:
     def fitting(self, node: Pattern | Similar) -> list[str]:
         return self._vocabulary().fitting(node)
 
+    @cached_property
+    def marker(self) -> Marker:
+        return Marker(self._stretches, self._snapshot.analysis)
+
+    def finds_any(self) -> bool:
+        return self._weighing.can_match(self._strict) and bool(self._snapshot.view.count(self._strict))
+
     def results(self) -> Results:
         request = self._request
         tier = self._tier(self._strict, loose=False) if self._weighing.can_match(self._strict) else None
         total = tier.total if tier else 0
         suggestion = self._suggestion(total) if total < _FEW and self._intent.loose else None
-        self._marker = Marker(self._stretches, self._snapshot.analysis)
         page = list(islice(self._collapsed(tier), self._wanted - request.limit - 1, self._wanted))
         has_more = len(page) > request.limit and self._wanted - 1 + request.limit <= MAX_DEPTH
         facets = self._facets() if request.facets and total else {}
@@ -165,9 +171,7 @@ class Answering:
 
     def _shares_enough(self, ranked: Ranked) -> bool:
         common = self._loose_weighing.common_characters
-        return any(
-            self._marker.shares_enough(stored, common) for stored in self._snapshot.view.load([ranked.candidate])
-        )
+        return any(self.marker.shares_enough(stored, common) for stored in self._snapshot.view.load([ranked.candidate]))
 
     def _translated(self, page: list[tuple[Ranked, Match]]) -> list[tuple[Ranked, Match]]:
         """Shows each group by its member in the searcher's language, if that one matches too."""
@@ -195,7 +199,7 @@ class Answering:
         for stored in self._snapshot.view.load([ranked.candidate for ranked, _ in page]):
             ranked, match = by_number[stored.document.number]
             is_partial = match == "some" or (match == "pinned" and not self._holds_all(ranked))
-            hit = hit_of(stored, ranked.score, "some" if is_partial else "all", self._marker)
+            hit = hit_of(stored, ranked.score, "some" if is_partial else "all", self.marker)
             hit.pinned = match == "pinned"
             if self._request.explain:
                 hit.explain = self._explained(ranked, self._loose_weighing if match == "some" else self._weighing)

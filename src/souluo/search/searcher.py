@@ -1,6 +1,7 @@
 """Searches a collection's latest commit. Takes no lock, and may be used from many threads."""
 
 import threading
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -16,6 +17,7 @@ from souluo.search.forward import ForwardIndex
 from souluo.search.ranking import MAX_DEPTH
 from souluo.search.results import Model, Request, Results
 from souluo.search.snapshot import Snapshot
+from souluo.search.snippets import Marker
 from souluo.search.vocabulary import Vocabulary
 from souluo.search.wordlists import WordLists, list_path
 from souluo.search.words import matching
@@ -81,10 +83,10 @@ class Searcher:
     def _open(self) -> Snapshot:
         while True:
             state = read_state(self._folder / "index")
+            if state is None and (self._folder / "archive").exists():
+                raise DamagedIndex.at(self._folder / "index", "it is missing")
             if state is None:
-                raise NoCollection(
-                    f"{self._folder} has no index. Run `souluo crawl`, `souluo add` or `souluo reindex`."
-                )
+                raise NoCollection.at(self._folder)
             if state.format != FORMAT or state.engine != self._engine.address:
                 raise DamagedIndex.at(self._folder / "index", "it was made by another release, or on another engine")
             try:
@@ -94,14 +96,9 @@ class Searcher:
                     raise
 
     def search(self, request: Request) -> Results:
-        check(request)
-        version, snapshot, lists = self.current()
-        vocabulary, forward = (
-            partial(self._vocabulary, snapshot, request.private),
-            partial(self._forward_index, snapshot),
-        )
+        version = self.current()[0]
         try:
-            return Answering(request, snapshot, lists, vocabulary, forward, self._window).results()
+            return self._answering(request).results()
         except DamagedIndex:
             if self.current()[0] == version:
                 raise
@@ -137,8 +134,36 @@ class Searcher:
         number = _number(hexadecimal)
         return None if number is None else next(iter(self._documents(Among("number", (number,)), private)), None)
 
-    def documents_from(self, source: int) -> list[Document]:
-        return self._documents(Among("source", (source,)), True)
+    def has_source(self, source: int) -> bool:
+        return bool(self.current()[1].view.count(Among("source", (source,))))
+
+    def grouped_with(self, number: int) -> list[str]:
+        """The URLs of the documents that collapse into one hit with this one."""
+        signals = self.current()[1].signals
+        group = signals.look_up([number])[1]
+        others = tuple(member for member in signals.members(group) if member != number) if any(group) else ()
+        return sorted({document.url for document in self._documents(Among("number", others), True)}) if others else []
+
+    def every_document(self, *, private: bool) -> Iterator[Document]:
+        _, snapshot, _ = self.current()
+        found = snapshot.view.search(Plan(snapshot.visible(private)), snapshot.view.size).candidates
+        for start in range(0, len(found), 200):
+            yield from (stored.whole() for stored in snapshot.view.load(found[start : start + 200]))
+
+    def _answering(self, request: Request) -> Answering:
+        check(request)
+        _, snapshot, lists = self.current()
+        vocabulary, forward = (
+            partial(self._vocabulary, snapshot, request.private),
+            partial(self._forward_index, snapshot),
+        )
+        return Answering(request, snapshot, lists, vocabulary, forward, self._window)
+
+    def finds(self, query: str, *, private: bool) -> bool:
+        return self._answering(Request(query, private=private)).finds_any()
+
+    def marker(self, query: str) -> Marker:
+        return self._answering(Request(query)).marker
 
     def _documents(self, match: Node, private: bool) -> list[Document]:
         _, snapshot, _ = self.current()

@@ -45,7 +45,7 @@ class Marker:
         """In order, and up to `most` of each word."""
         folded, spans = fold(text), []
         for which, (needle, root) in enumerate(self._needles):
-            start, left, tries = folded.find(needle), most, 200
+            start, left, tries = folded.find(needle), most, most + 200
             while start >= 0 and left and tries:
                 end = start + len(needle) if root is None else _word_at(text, folded, start, needle, root)
                 if end:
@@ -67,8 +67,8 @@ class Marker:
         is_beyond = len(held) > 1 or any(char not in common for char in held)
         return is_beyond or any(needle in folded for needle, root in self._needles if root is not None)
 
-    def marked(self, text: str) -> str:
-        spans = self.spans(text, 200)
+    def marked(self, text: str, most: int = 20) -> str:
+        spans = self.spans(text, most)
         return _html(text, 0, len(text), spans if not spans or self._is_word(text, spans[0]) else [])
 
     def _is_word(self, text: str, span: Span) -> bool:

@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 from souluo.model import number_of
 from souluo.store import schema
 from souluo.store.database import Database
-from souluo.store.rows import Row, Source
+from souluo.store.rows import RECORD, Row, Source
 from souluo.store.schema import urls
 
 T = TypeVar("T")
@@ -39,6 +39,13 @@ class Catalog:
 
     def row(self, url: str) -> Row | None:
         return self.get([number_of(url)]).get(number_of(url))
+
+    def record_with(self, name: str) -> Row | None:
+        """A record by its URL or its id, from whichever source has it."""
+        sources = [number for number, source in self.sources().items() if source.kind == "records"]
+        found = list(self.get(number_of(f"{RECORD}{source:016x}#{name}") for source in sources).values())
+        found = found or (self._rows("label = ? AND host = 0 LIMIT 1", name) if sources and name.isprintable() else [])
+        return max(found, key=lambda row: row.documents, default=None)
 
     def save(self, rows: Iterable[Row]) -> None:
         self.database.put("urls", _COLUMNS, [astuple(row) for row in rows])
@@ -89,6 +96,13 @@ class Catalog:
 
     def indexed_documents(self) -> int:
         return int(self.database.rows(sa.select(sa.func.sum(urls.c.documents)))[0][0] or 0)
+
+    def mark_dirty(self, ids: list[int]) -> None:
+        with self.database.transaction():
+            for chunk in chunks(ids):
+                self.database.plain(
+                    f"UPDATE urls SET dirty = TRUE WHERE NOT dirty AND id IN ({','.join(map(str, chunk))})", ()
+                )
 
     def mark_indexed(self, marks: list[tuple[int, int, str, str, int]]) -> None:
         """Each mark is a row's context, documents, reason, detail and id."""

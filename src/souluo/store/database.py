@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,12 @@ _LOCKS = {
     "mysql": "SELECT GET_LOCK(CONCAT('souluo-', MD5(DATABASE())), 0)",
 }
 _COPIED_ROWS = 2000
+_MOVED = "moved"
 
 
 def _engine(folder: Path, address: str | None) -> sa.Engine:
     if address is None:
-        engine = sa.create_engine("sqlite://", creator=lambda: _sqlite(folder / CATALOG_FILE), poolclass=sa.NullPool)
-        return engine
+        return sa.create_engine("sqlite://", creator=lambda: _sqlite(folder / CATALOG_FILE), poolclass=sa.NullPool)
     scheme = address.partition("://")[0].partition("+")[0]
     if scheme not in _DRIVERS:
         raise UsageError("catalog must be a URL that starts with postgresql:// or mysql://")
@@ -151,6 +151,8 @@ class Database:
             return
         if found is None and not create:
             raise NoCollection.at(self._folder)
+        if found == _MOVED:
+            raise StorageError(f"The catalog has been moved away from {self._name}. Set `catalog` to its new place.")
         if found is not None and (not found.isdigit() or int(found) > int(FORMAT)):
             raise StorageError(
                 f"{self._name} has format {found}, from a newer Souluo; this one reads up to {FORMAT}. Upgrade Souluo."
@@ -164,3 +166,17 @@ class Database:
             if self._engine.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each table by itself
             command.upgrade(config, "head")
+
+
+def move(folder: Path, old: str | None, new: str | None) -> None:
+    """The old catalog is then made unusable, so that no process goes on with it by mistake."""
+    with closing(Database(folder, old, create=False)) as source:
+        if old == new or not source.try_lock():
+            raise UsageError("The catalog is there already." if old == new else "A writer is running. Stop it first.")
+        with closing(Database(folder, new, create=True)) as target:
+            if target.rows(metadata.tables["sources"].select()):
+                raise UsageError("The new database holds a catalog already. Give an empty one.")
+            source.copy_to(target)
+        source.run(sa.text(f"UPDATE alembic_version SET version_num = '{_MOVED}'"))
+    if old is None:
+        (folder / CATALOG_FILE).replace(folder / f"{CATALOG_FILE}.moved")

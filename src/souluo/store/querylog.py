@@ -8,6 +8,7 @@ import hashlib
 import sqlite3
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ class Usage(Struct):
 
 
 class QueryLog:
-    def __init__(self, folder: Path, days: int, secret: str) -> None:
+    def __init__(self, folder: Path, days: int, secret: Callable[[], str]) -> None:
         self._path, self._days, self._secret = folder / "queries.db", days, secret
         self._waiting: list[tuple[str, tuple[Any, ...]]] = []
         self._lock, self._expired_on = threading.Lock(), 0
@@ -54,7 +55,7 @@ class QueryLog:
     def searched(self, query: str, visitor: str | None, *, found: bool) -> None:
         """With no visitor, as for a search of private sites, it is counted and never offered."""
         query = " ".join(query.split()).lower()[:200]
-        digest = hashlib.blake2b(f"{self._secret}\n{visitor}\n{query}".encode(), digest_size=2).digest()
+        digest = hashlib.blake2b(f"{self._secret()}\n{visitor}\n{query}".encode(), digest_size=2).digest()
         self._add(_SEARCH, (query, _today(), -1 if visitor is None else int.from_bytes(digest), found))
 
     def clicked(self, query: str, url: str) -> None:
@@ -100,7 +101,8 @@ class QueryLog:
 
     def popular(self, prefix: str, limit: int) -> list[str]:
         sql = """SELECT query FROM (SELECT * FROM searches WHERE day > ? AND query >= ? AND query < ? LIMIT 5000)
-                 WHERE found AND visitor >= 0 GROUP BY 1 HAVING count(DISTINCT visitor) >= ? ORDER BY sum(times) DESC LIMIT ?"""
+                 WHERE found AND visitor >= 0 GROUP BY query HAVING count(DISTINCT visitor) >= ?
+                 ORDER BY sum(times) DESC LIMIT ?"""
         prefix = " ".join(prefix.split()).lower()
         return (
             [query for (query,) in self._rows(sql, prefix, prefix + "\U0010ffff", MIN_VISITORS, limit)]

@@ -1,0 +1,140 @@
+"""Questions about a collection that the catalog answers. None of them takes the writer's lock for long."""
+
+import datetime
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from souluo.crawl import filters
+from souluo.crawl.scope import Scope
+from souluo.files import write_whole
+from souluo.ingest.report import Progress
+from souluo.ingest.rules import Rules
+from souluo.model import Capture, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.settings import Settings, Site
+from souluo.store.archive import Archive
+from souluo.store.catalog import Catalog
+from souluo.store.rows import RECORD, Row
+from souluo.store.tombstones import Tombstones
+from souluo.urls import is_web, role_of
+
+_LIVE_SECONDS = 5
+
+
+class SourceStatus(Struct):
+    name: str
+    kind: str  # "site", "files" or "records"
+    outcomes: dict[str, int]
+    unfinished: bool
+
+
+class Status(Struct):
+    documents: int  # searchable
+    kinds: dict[str, int]
+    queued: int
+    outcomes: dict[str, int]  # every known URL, by its last outcome
+    sources: list[SourceStatus]
+    removed: list[str]  # the operator's tombstones
+    archive_bytes: int
+    progress: Progress | None  # of the run that is going on
+
+
+class Why(Struct):
+    url: str
+    indexed: bool
+    outcome: str
+    detail: str
+    linked_from: str | None = None  # the page on which it was first found
+    link_text: str = ""
+    depth: int | None = None
+    checked: datetime.datetime | None = None  # the last visit
+    fetched: datetime.datetime | None = None  # the capture that is kept
+    duplicate_of: str | None = None
+    grouped_with: list[str] = []  # near-duplicates and translations
+
+
+def status(folder: Path, catalog: Catalog, kinds: dict[str, int]) -> Status:
+    outcomes, archive, progress = catalog.outcomes(), Archive(folder), catalog.note("progress", Progress)
+    sources = [
+        SourceStatus(source.name, source.kind, dict(outcomes.get(number, Counter()).most_common()), source.unfinished)
+        for number, source in catalog.sources().items()
+    ]
+    return Status(
+        sum(kinds.values()),
+        kinds,
+        catalog.count("priority IS NOT NULL"),
+        dict(sum(outcomes.values(), Counter[str]()).most_common()),
+        sorted(sources, key=lambda source: source.name),
+        catalog.tombstones(),
+        sum(archive.path(number).stat().st_size for number in archive.numbers()),
+        progress if progress and time.time() - progress.at < _LIVE_SECONDS else None,
+    )
+
+
+def find_row(catalog: Catalog, url: str) -> Row | None:
+    return catalog.row(url) or catalog.record_with(url)
+
+
+def explain(row: Row, catalog: Catalog, *, indexed: bool) -> Why:
+    outcome, referrer = row.outcome, catalog.get([row.referrer]).get(row.referrer)
+    detail = outcome.detail
+    if row.trouble:
+        detail += ". Its removal is held back" if row.doomed else ". The last good copy is kept"
+    elif outcome.reason == Reason.REDIRECTED:
+        detail = f"to {detail}"
+    why = Why(row.url, indexed, outcome.reason.value, detail, referrer.url if referrer else None)
+    why.link_text, why.depth = (
+        ("", None) if row.url.startswith(RECORD) else (row.label, row.depth if row.host else None)
+    )
+    why.checked, why.fetched = (
+        datetime.datetime.fromtimestamp(int(when), datetime.UTC) if when else None
+        for when in (row.checked, row.fetched * (row.warc is not None))
+    )
+    why.duplicate_of = row.detail if row.reason == Reason.DUPLICATE else None
+    return why
+
+
+def explain_unknown(url: str, catalog: Catalog, settings: Settings) -> Why:
+    """What would become of a URL that nothing has linked to."""
+    rules = Rules(settings, catalog.sources())
+    sites = [source for source in rules.sources.values() if source.kind == "site"] if is_web(url) else []
+    row = Row(number_of(url), url, 0, role=role_of(url))
+    scopes = [Scope(source, _without_secrets(rules.site(source.id))) for source in sites]
+    scope = max(scopes, key=lambda scope: scope.closeness(url, row.role), default=None)
+    outcome = filters.dropped(row, scope) if scope else None
+    if url in Tombstones(catalog.tombstones()):
+        outcome = Outcome(Reason.REMOVED, "by the operator")
+    outcome = outcome or Outcome(Reason.UNKNOWN, "no page, sitemap or feed that was read links to it")
+    return Why(url, False, outcome.reason.value, outcome.detail)
+
+
+def _without_secrets(site: Site) -> Site:
+    return replace(site, username=None, cookies={}, headers={}, proxy=None)
+
+
+def capture_of(folder: Path, catalog: Catalog, url: str) -> Capture | None:
+    row = catalog.row(url)
+    return Archive(folder).capture(row.place) if row and row.place else None
+
+
+def thumbnail_of(folder: Path, catalog: Catalog, settings: Settings, url: str, *, private: bool) -> bytes | None:
+    """Made when it is first asked for, and kept."""
+    from souluo.extract.images import thumbnail
+
+    row = catalog.row(url)
+    if row is None or row.place is None or (not private and Rules(settings, catalog.sources()).is_private(row)):
+        return None
+    path = folder / "derived" / "thumbnails" / f"{row.version % 256:02x}" / f"{row.id:x}-{row.version:x}.jpg"
+    if path.exists():
+        return path.read_bytes()
+    capture = Archive(folder).capture(row.place)
+    made = thumbnail(capture.body) if capture else None
+    if made:
+        with suppress(OSError):
+            write_whole(path, made)
+    return made

@@ -1,0 +1,191 @@
+"""One crawl: fetch, read, record, and follow the links, until no URL waits."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections import Counter
+
+import msgspec
+
+from souluo.crawl.dispatch import Dispatcher, Visit
+from souluo.crawl.fetching import HttpFetcher
+from souluo.crawl.frontier import Finding, Frontier
+from souluo.crawl.scope import Scope
+from souluo.ingest.cluster import Cluster, ClusterFetcher
+from souluo.ingest.ledger import Arrival, bytes_digest
+from souluo.ingest.readings import ReadJob, failed_reading, read_capture
+from souluo.ingest.report import Report
+from souluo.ingest.workers import Batches
+from souluo.ingest.writer import Writer
+from souluo.model import Link, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.store.rows import Row, Source
+from souluo.urls import folder_of, host_of, origin_of
+
+_RECORD_SECONDS, _RECORD_ROWS = 0.2, 400
+_CHORE_SECONDS = 0.3
+_NAMED_PLACES = 8
+_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
+
+
+class Crawl:
+    def __init__(self, writer: Writer, stop: threading.Event) -> None:
+        self._writer, self._stop = writer, stop
+        self._catalog, self._ledger = writer.catalog, writer.ledger
+        self._wake = queue.SimpleQueue[None]()
+        self._frontier = Frontier(self._catalog, lambda: self._ledger.tombstones)
+        self._readings = Batches(writer.workers, read_capture, failed_reading, writer.settings.read_timeout, self._wake)
+        if isinstance(writer.workers, Cluster):
+            self._fetcher: ClusterFetcher | HttpFetcher = ClusterFetcher(writer.workers)
+        else:
+            self._fetcher = HttpFetcher()
+        self._dispatcher = Dispatcher(self._catalog, self._frontier, self._fetcher, writer.folder, self._wake)
+        self._being_read: dict[int, Visit] = {}
+        self._arrivals: list[Arrival] = []
+        self._forced: set[int] = set()
+        self._recorded_at = self._chores_at = time.monotonic()
+        self._is_paused = False
+        self.report = Report()
+
+    def close(self) -> None:
+        self._writer.is_crawling = False
+        self._fetcher.close()
+
+    def include(self, wanted: Source, *, full: bool, force: bool, every: float | None) -> None:
+        """Also while the crawl runs."""
+        if wanted.id in self._frontier.scopes:
+            return
+        source = self._writer.source(wanted)
+        scope = Scope(source, self._writer.rules.site(source.id))
+        if isinstance(self._writer.workers, Cluster) and (scope.site.has_credentials or "@" in (scope.proxy or "")):
+            self._writer.workers.check_secrets(source.name)
+        self._frontier.open(scope, full=full, every=every)
+        self._dispatcher.scopes_changed()
+        self._forced |= {source.id} if force else set()
+
+    def run(self) -> bool:
+        """False if it was stopped before its end."""
+        self._writer.is_crawling = True
+        self._catalog.save_note("paused", False)
+        while self._frontier.waiting.total() or self._dispatcher.open:
+            if self._stop.is_set():
+                return False
+            if not self._is_paused and not self._readings.is_full:
+                self._dispatcher.start_due()
+            self._take_in()
+            if self._is_time_to_record():
+                self._record()
+                self._writer.flush_if_due(eager=True)
+            else:
+                self._wait()
+            self._do_chores()
+        self._conclude()
+        return True
+
+    def _take_in(self) -> None:
+        for visit in self._dispatcher.answered():
+            row, answer, is_secret = visit
+            capture = answer.capture
+            if capture and (bytes_digest(capture) != row.bytes_digest or is_secret != row.secret):
+                job = ReadJob(row.id, capture, self._writer.rules.options(row.source), wants_links=True)
+                self._being_read[row.id] = visit
+                self._readings.put(job, len(capture.body), risky=job.is_risky)
+            else:
+                self._arrivals.append(Arrival(row, None, answer.outcome, capture, is_secret))
+        for job, reading in self._readings.collect():
+            row, _, is_secret = self._being_read.pop(job.row)
+            self._arrivals.append(Arrival(row, reading, None, job.capture, is_secret))
+
+    def _is_time_to_record(self) -> bool:
+        """In large batches while there is other work, and at once when the fetcher waits for the links."""
+        is_old = time.monotonic() - self._recorded_at > _RECORD_SECONDS
+        return bool(self._arrivals) and (is_old or len(self._arrivals) >= _RECORD_ROWS or self._dispatcher.is_starved())
+
+    def _wait(self) -> None:
+        with contextlib.suppress(queue.Empty):
+            wait = self._dispatcher.next_due - time.monotonic()
+            self._wake.get(timeout=min(wait, _RECORD_SECONDS) if wait > 0 else 0.01)
+            while True:
+                self._wake.get_nowait()
+
+    def _record(self) -> None:
+        current = self._catalog.get(arrival.row.id for arrival in self._arrivals)  # a job may have changed them
+        arrivals = [arrival._replace(row=current[arrival.row.id]) for arrival in self._arrivals]
+        findings = [finding for arrival in arrivals if (finding := self._finding(arrival))]
+        self._ledger.record(arrivals, self.report, lambda: self._frontier.admit(findings))
+        self._dispatcher.recorded([arrival.row for arrival in arrivals])
+        self._arrivals, self._recorded_at = [], time.monotonic()
+
+    def _finding(self, arrival: Arrival) -> Finding | None:
+        row, reading = arrival.row, arrival.reading
+        outcome = reading.outcome if reading else arrival.outcome
+        if row.source not in self._frontier.scopes:
+            return None
+        if outcome and outcome.reason == Reason.REDIRECTED:
+            scope = self._frontier.scopes[row.source]
+            if scope.follow_seed(row.url, outcome.detail):
+                self._catalog.save_source(scope.source)
+                self._dispatcher.scopes_changed()
+            return Finding(row, [Link(outcome.detail, row.label, row.role)], row.echo, is_redirect=True)
+        if reading and self._frontier.is_news(reading.link_ids, row):
+            return Finding(row, _decode_links(reading.links), reading.echo)
+        return None
+
+    def _do_chores(self) -> None:
+        if time.monotonic() - self._chores_at > _CHORE_SECONDS:
+            self._is_paused = bool(self._catalog.note("paused", bool))
+            self._writer.tell("paused" if self._is_paused else "crawling", self.report, self._frontier.waiting.total())
+            self._writer.flush_if_due(eager=True)
+            self._writer.between()
+            self._chores_at = time.monotonic()
+
+    def _conclude(self) -> None:
+        report, scopes = self.report, self._frontier.scopes
+        self._name_loops()
+        for scope in scopes.values():
+            self._ledger.bury(scope.id, scope.source.name, report, force=scope.id in self._forced)
+        self._writer.is_crawling = False
+        self._writer.finish(report)
+        for scope in scopes.values():
+            scope.source.unfinished = False
+            self._catalog.save_source(scope.source)
+        for reason, count in self._frontier.drops.items():
+            report.count(reason, count)
+        hosts = {host for scope in scopes.values() for host in scope.hosts}
+        outside = [row.url for row in self._catalog.with_outcome(Reason.OUT_OF_SCOPE, 20_000, scopes)]
+        places = Counter(folder_of(url) if host_of(url) in hosts else f"{origin_of(url)}/" for url in outside)
+        report.out_of_scope = dict(places.most_common(_NAMED_PLACES))
+        if shells := report.outcomes.get(Reason.SCRIPT_SHELL):
+            report.warnings.append(
+                f"{shells} pages are empty until their scripts run. Set `render = true` for the site in souluo.toml."
+            )
+
+    def _name_loops(self) -> None:
+        redirects = self._catalog.with_outcome(Reason.REDIRECTED, 1_000_000, self._frontier.scopes)
+        targets = {row.id: number_of(row.outcome.detail) for row in redirects}
+        loops: list[Row] = []
+        for row in redirects:
+            number, seen = row.id, set()
+            while number in targets and number not in seen:
+                seen.add(number)
+                number = targets[number]
+            if number in seen:
+                loops.append(row)
+        for row in loops:
+            to = "itself" if row.outcome.detail == row.url else f"{row.outcome.detail}, and round in a circle"
+            self.report.count(Reason.REDIRECTED.value, -min(1, self.report.outcomes.get(Reason.REDIRECTED, 0)))
+            self._ledger.record(
+                [Arrival(row, outcome=Outcome(Reason.REDIRECT_LOOP, f"it redirects to {to}"))], self.report
+            )
+
+    def why_empty(self, source: Source) -> str | None:
+        """The likely cause, if the site gave nothing to search."""
+        if self._catalog.count("documents > 0", source.id):
+            return None
+        seed = self._catalog.row(source.name)
+        end = self._ledger.redirects_from(seed)[-1] if seed else None
+        if end is None or end.documents:
+            return None
+        via = f"It redirects to {end.url}, which is" if end is not seed else "It is"
+        return f"Nothing was found at {source.name}. {via} {end.outcome.reason}: {end.outcome.detail}."

@@ -1,0 +1,209 @@
+"""A worker's second job: from a page, and what the rest of the site says of it, to the entries of the index."""
+
+import datetime
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from souluo.extract.options import ReadOptions
+from souluo.index.entries import prepare
+from souluo.ingest.readings import edges_of, item_key, named_only
+from souluo.model import Document, Item, Page, Parent, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.settings import FieldUse
+from souluo.store import warc
+from souluo.store.rows import RECORD
+from souluo.text.analysis import Lexicon, analysis_for
+from souluo.urls import FILE_TYPES, ending_of
+
+_VAGUE_LABEL = re.compile(
+    r"(?i)\W*(?:(?:点击|点此|立即|附件|文件|全文)*(?:下载|查看|预览|这里)?|附件\s*\d*|download|here|click here"
+    r"|link|pdf|word|excel|docx?)\W*"
+)
+_MACHINE_NAME = re.compile(r"[\w-]*[0-9a-fA-F]{10}[\w-]*\.?\w*|download.*|.*\.(?:jsp|php|aspx?|do)|\d+\.\w+")
+_FILTER_CHARS = 40  # a longer value is no filter, unless the field is declared one
+_decode_page = msgspec.msgpack.Decoder(Page).decode
+
+
+class Context(Struct, array_like=True):
+    """All that a row's documents take from outside its capture. When it changes, they are made again."""
+
+    site: str
+    private: bool = False
+    verdict: Outcome | None = None  # why the row gives no document with text
+    by_name: bool = False  # whether it is found by its name all the same
+    anchors: list[str] = []
+    dropped: list[int] = []  # the places of blocks of the rest that other pages repeat
+    dropped_edges: list[int] = []
+    lost_items: list[int] = []  # those that another page describes too, and keeps
+    parent: Parent | None = None
+    date: datetime.date | None = None  # the parent's
+    label: str = ""
+    nearby: str = ""
+
+
+class Target(Struct, array_like=True):
+    row: int
+    url: str
+    fetched: float
+    context: Context
+
+
+class IndexJob(Struct, array_like=True):
+    """One capture: a page with its one row, or a batch of records with a row each."""
+
+    targets: list[Target]
+    page: bytes  # empty unless it was read a moment ago
+    member: bytes
+    options: ReadOptions
+    lexicon: Lexicon
+    uses: dict[str, FieldUse]
+
+
+def entries_of(job: IndexJob) -> list[list[str] | None]:
+    """For each target its entries, or None if the capture is damaged."""
+    first = job.targets[0]
+    if job.page:
+        page = _decode_page(job.page)
+    elif first.context.verdict and first.context.verdict.reason == Reason.READER_FAILED:
+        page = named_only(first.url, first.context.verdict)
+    else:
+        from souluo.extract.reading import read
+
+        try:
+            page = read(warc.unpack(job.member), job.options)
+        except zlib.error:
+            return [None] * len(job.targets)
+    analysis = analysis_for(job.lexicon)
+    if first.url.startswith(RECORD):
+        records = {item.id: item for item in page.items}
+        found = [
+            [_from_item(records[target.url.partition("#")[2]], target.row, _blank(target), job.uses)]
+            for target in job.targets
+        ]
+    else:
+        found = [list(_from_page(page, first, job.uses))]
+    return [[prepare(document, analysis) for document in documents] for documents in found]
+
+
+def no_entries(job: IndexJob, detail: str) -> list[list[str] | None]:
+    return [None] * len(job.targets)
+
+
+def _blank(target: Target) -> Document:
+    fetched, context = datetime.date.fromtimestamp(target.fetched), target.context
+    return Document(
+        number=target.row,
+        source=target.row,
+        id=target.url,
+        url=target.url,
+        fetched=fetched,
+        site=context.site,
+        private=context.private,
+    )
+
+
+def _from_page(page: Page, target: Target, uses: dict[str, FieldUse]) -> Iterator[Document]:
+    context, blank = target.context, _blank(target)
+    blank.language = page.language
+    if page.kind == "image":
+        title = context.label or (context.parent.title if context.parent else page.title)
+        size = dict(zip(("width", "height"), page.size or (), strict=False))
+        rest = f"{context.parent.title if context.parent else ''}\n{page.title}"
+        yield replace(
+            blank,
+            kind="image",
+            title=title,
+            text=context.nearby,
+            rest=rest,
+            file_type=page.file_type,
+            image=page.url,
+            fields=size,
+            parent=context.parent,
+            date=context.date,
+        )
+    elif page.kind == "file" or context.by_name:
+        yield _from_file(page, blank, context)
+    else:
+        facts = {name: value for name, value in (("author", page.author), ("number", page.number)) if value}
+        dropped = set(context.dropped)
+        kept = [block for place, block in enumerate(page.rest) if place not in dropped]
+        _drop_edges(page, context.dropped_edges)
+        yield replace(
+            blank,
+            title=page.title or next(iter(context.anchors), "") or page.text[:40].partition("\n")[0],
+            text=page.text,
+            rest="\n".join(kept),
+            anchors="\n".join(context.anchors),
+            description=page.description,
+            sections=page.sections,
+            date=page.date,
+            file_type="html",
+            column=page.column,
+            fields=facts,
+            is_list=page.is_list,
+            snapshot=not page.noarchive,
+        )
+        numbers = {number_of(item_key(item.kind, item.id)): item for item in reversed(page.items)}
+        for number, item in numbers.items():
+            if number not in context.lost_items:
+                yield _from_item(item, item_number(number, context.private), blank, uses)
+
+
+def item_number(number: int, private: bool) -> int:
+    """A private site's entity never stands in for a public one with the same key."""
+    return number ^ private
+
+
+def _drop_edges(page: Page, places: list[int]) -> None:
+    for block in [edges_of(page.text)[place] for place in places]:
+        start = f"\n{page.text}\n".find(f"\n{block}\n")
+        page.text = (page.text[:start] + page.text[start + len(block) + 1 :]).removesuffix("\n")
+        page.sections = [
+            replace(section, start=section.start - (len(block) + 1) * (section.start > start))
+            for section in page.sections
+            if section.start != start
+        ]
+
+
+def _from_file(page: Page, blank: Document, context: Context) -> Document:
+    """An attachment is called what its link calls it, else what its server does, else what its notice is."""
+    own = page.title if page.kind == "file" else ""
+    names = [
+        "" if _VAGUE_LABEL.fullmatch(context.label) else context.label,
+        "" if _MACHINE_NAME.fullmatch(own) else own,
+    ]
+    names += [context.parent.title if context.parent else "", own, context.label]
+    title = next(filter(None, names), page.url)
+    file_type = page.file_type if page.kind == "file" else ending_of(title) * (ending_of(title) in FILE_TYPES)
+    document = replace(blank, kind="file", title=title, file_type=file_type, parent=context.parent, date=context.date)
+    document.anchors = "\n".join(name for name in dict.fromkeys([*names[:2], *context.anchors]) if name not in title)
+    return document if context.by_name else replace(document, text=page.text, sections=page.sections)
+
+
+def _from_item(item: Item, number: int, blank: Document, uses: dict[str, FieldUse]) -> Document:
+    """A field is searched, and a short value is a filter too, unless the settings say otherwise."""
+    searched, filters = [], {}
+    for name, value in item.fields.items():
+        use, values = uses.get(name), _texts(value)
+        if use in (None, "search"):
+            searched.append(", ".join(values))
+        if name.lower() != "kind" and (
+            use == "filter" or (use is None and all(len(text) <= _FILTER_CHARS for text in values))
+        ):
+            filters[name] = values[:100]
+    document = replace(
+        blank, number=number, id=item.id, url=item.url, kind=item.kind, title=item.title, text=item.text, date=item.date
+    )
+    return replace(document, rest="\n".join(searched), image=item.image, fields=item.fields, filters=filters)
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, list | dict):
+        return [text for inner in (value.values() if isinstance(value, dict) else value) for text in _texts(inner)]
+    return [] if value is None else [str(value).lower() if isinstance(value, bool) else str(value)]

@@ -1,0 +1,216 @@
+"""Brings the index up to the catalog: commit first, then mark as indexed. What is not marked is replayed."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from souluo.errors import DamagedIndex
+from souluo.index.engines import Writer, engine_for
+from souluo.index.state import FORMAT, Signals, State, read_signals, read_state, write_signals, write_state
+from souluo.ingest.documents import Context, IndexJob, Target, entries_of, no_entries
+from souluo.ingest.groups import groups_of
+from souluo.ingest.linkrank import link_ranks
+from souluo.ingest.readings import Summary, encode
+from souluo.ingest.rules import Rules
+from souluo.ingest.survey import Node, Survey
+from souluo.ingest.workers import Batches, Workers
+from souluo.model import number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.store.archive import Archive, Place
+from souluo.store.catalog import Catalog, chunks
+from souluo.store.rows import RECORD, Row
+from souluo.text.analysis import Lexicon
+
+_CACHE_BYTES = 96_000_000  # of pages that were read and wait to be indexed; others are read from the archive again
+_SMALL_SITE = 1500  # up to here the whole site is surveyed at every commit
+_PURGE_SHARE = 0.2
+_NOT_RECORD = f"substr(url, 1, {len(RECORD)}) <> '{RECORD}'"
+_decode_summary = msgspec.msgpack.Decoder(Summary).decode
+
+Mark = tuple[int, int, str, str, int]
+
+
+class Indexer:
+    def __init__(self, folder: Path, catalog: Catalog, rules: Rules, workers: Workers, lexicon: Lexicon) -> None:
+        self._folder, self._archive = folder / "index", Archive(folder)
+        self._catalog, self._rules, self._workers, self._lexicon = catalog, rules, workers, lexicon
+        self._engine = engine_for(self._folder, rules.settings)
+        self._pages: dict[Place, bytes] = {}
+        self._cached_bytes = 0
+        self._writer: Writer | None = None
+        self.waiting = 0
+        self.flushed_at = time.monotonic()
+        try:
+            self.state = read_state(self._folder)
+        except DamagedIndex:
+            self.state = None
+
+    def needs_rebuild(self) -> bool:
+        state = self.state
+        if state is None or (state.format, state.engine, state.lexicon) != (
+            FORMAT,
+            self._engine.address,
+            self._lexicon,
+        ):
+            return True
+        return state.generation != self._catalog.note("generation", str) or bool(self.damage(thorough=False))
+
+    def damage(self, *, thorough: bool) -> list[str]:
+        if self.state is None or self.state.engine != self._engine.address:
+            return [str(DamagedIndex.at(self._folder, "it is missing, damaged, or on another engine"))]
+        try:
+            read_signals(self._folder)
+        except DamagedIndex as error:
+            return [str(error)]
+        return self._engine.damage(self.state.generation, thorough=thorough)
+
+    def size(self) -> int:
+        return self._engine.view(self.state.generation).size if self.state else 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._cached_bytes > _CACHE_BYTES
+
+    def keep_page(self, place: Place, page: bytes) -> None:
+        self.waiting += 1
+        if not self.is_full:
+            self._pages[place] = page
+            self._cached_bytes += len(page)
+
+    def close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
+
+    def flush(self) -> None:
+        """Index what is new. On a large site, what pages mean to each other is judged among the new ones for now."""
+        dirty = self._catalog.ids("dirty")
+        if dirty:
+            has_pages = self._catalog.count(f"dirty AND warc IS NOT NULL AND {_NOT_RECORD}")
+            is_small = has_pages and self._catalog.count(f"warc IS NOT NULL AND {_NOT_RECORD}") <= _SMALL_SITE
+            self._update(dirty, self._survey("1 = 1" if is_small else "dirty")[0])
+        if self.is_full:
+            self._pages, self._cached_bytes = {}, 0
+        self.waiting, self.flushed_at = 0, time.monotonic()
+
+    def settle(self) -> None:
+        """Survey everything, and index again only the pages for which that changes something."""
+        survey, changed = self._survey("1 = 1")
+        write_signals(self._folder, Signals.of(link_ranks(survey), groups_of(survey)))
+        self._update(list(dict.fromkeys([*self._catalog.ids("dirty"), *changed])), survey)
+
+    def has_piled_up(self) -> bool:
+        return self.state is not None and self._engine.deleted_share(self.state.generation) > _PURGE_SHARE
+
+    def rebuild(self) -> None:
+        """Fill a new generation beside the one that is being searched, and swap."""
+        self.close()
+        collection = self.state.generation.partition("-")[0] if self.state else secrets.token_hex(4)
+        generation = f"{collection}-{secrets.token_hex(4)}"
+        survey, _ = self._survey("1 = 1")
+        self._engine.create(generation)
+        self._writer = self._engine.writer(generation)
+        marks = self._write(self._writer, self._catalog.ids("warc IS NOT NULL OR dirty"), survey, is_empty=True)
+        write_signals(self._folder, Signals.of(link_ranks(survey), groups_of(survey)))
+        self._publish(generation, marks)
+        self._engine.keep_only(generation)
+
+    def _update(self, ids: list[int], survey: Survey) -> None:
+        assert self.state is not None
+        marks = []
+        if ids:
+            self._writer = self._writer or self._engine.writer(self.state.generation)
+            marks = self._write(self._writer, ids, survey, is_empty=False)
+        self._publish(self.state.generation, marks)
+
+    def _publish(self, generation: str, marks: list[Mark]) -> None:
+        privacy = self._rules.settings.privacy_digest()
+        self.state = State(FORMAT, self._engine.address, generation, secrets.token_hex(8), self._lexicon, privacy)
+        write_state(self._folder, self.state)
+        with self._catalog.database.transaction():
+            self._catalog.mark_indexed(marks)
+            self._catalog.save_note("generation", generation)
+
+    def _context(self, row: Row) -> Context:
+        return Context(self._rules.site_name(row), self._rules.is_private(row))
+
+    def _survey(self, where: str) -> tuple[Survey, list[int]]:
+        """Also the rows whose documents were made under another context, in the archive's order."""
+        nodes, indexed = [], []
+        for rows in self._catalog.scan(None, f"{where} AND warc IS NOT NULL AND {_NOT_RECORD}"):
+            summaries = self._catalog.summaries([row.id for row in rows])
+            for row in rows:
+                nodes.append(
+                    Node(
+                        row.id,
+                        row.url,
+                        row.role,
+                        row.label,
+                        bool(row.host),
+                        _decode_summary(summaries[row.id]),
+                        self._context(row),
+                    )
+                )
+                indexed += [] if row.dirty else [(row.warc, row.start, row.id, row.context)]
+        moved = self._catalog.scan(None, f"{where} AND reason = 'redirected'") if nodes else iter(())
+        survey = Survey(nodes, {row.id: number_of(row.detail) for rows in moved for row in rows})
+        return survey, [
+            number for _, _, number, context in sorted(indexed) if _digest(survey.nodes[number].context) != context
+        ]
+
+    def _write(self, writer: Writer, ids: list[int], survey: Survey, *, is_empty: bool) -> list[Mark]:
+        """Old documents go before any new one comes, since an entity may have moved from one page to another."""
+        marks: list[Mark] = []
+        if not is_empty:
+            self._catalog.mark_dirty(ids)
+            for chunk in chunks(ids):
+                writer.replace(chunk, [])
+        batches = Batches(self._workers, entries_of, no_entries, self._rules.settings.read_timeout)
+        for job, results in batches.map(self._jobs(ids, survey, marks)):
+            for target, entries in zip(job.targets, results, strict=True):
+                verdict = target.context.verdict or Outcome(Reason.INDEXED)
+                if entries is None:
+                    verdict = Outcome(
+                        Reason.DAMAGED, "its capture cannot be read. `souluo reindex` has it fetched again"
+                    )
+                writer.replace([], entries or [])
+                marks.append(
+                    (_digest(target.context), len(entries or ()), verdict.reason.value, verdict.detail, target.row)
+                )
+        writer.commit()
+        return marks
+
+    def _jobs(self, ids: list[int], survey: Survey, marks: list[Mark]) -> Iterator[tuple[IndexJob, int, bool]]:
+        """A job for each capture that gives documents. The other rows are marked at once."""
+        for chunk in chunks(ids):
+            rows = self._catalog.get(chunk)
+            for place, group in groupby((rows[number] for number in chunk), lambda row: row.place):
+                targets = []
+                for row in group:
+                    context = survey.nodes[row.id].context if row.id in survey.nodes else self._context(row)
+                    if place is None or (context.verdict and not context.by_name):
+                        verdict = context.verdict or Outcome(Reason(row.reason), row.detail)
+                        marks.append((_digest(context), 0, verdict.reason.value, verdict.detail, row.id))
+                    else:
+                        targets.append(Target(row.id, row.url, row.fetched, context))
+                if place and targets:
+                    page = self._pages.get(place, b"")
+                    member = b"" if page else self._archive.member(place)
+                    job = IndexJob(
+                        targets,
+                        page,
+                        member,
+                        self._rules.options(row.source),
+                        self._lexicon,
+                        self._rules.settings.fields,
+                    )
+                    is_file = row.id in survey.nodes and survey.nodes[row.id].summary.kind == "file"
+                    yield job, len(page) + 4 * len(member), is_file and not page
+
+
+def _digest(context: Context) -> int:
+    return number_of(encode(context))

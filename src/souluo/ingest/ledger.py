@@ -1,0 +1,198 @@
+"""Records what came of each visit: the archive first, then the catalog. A good capture gives way only to another."""
+
+import logging
+import time
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from souluo.ingest.readings import Reading
+from souluo.ingest.report import FAILURES, Report
+from souluo.model import Capture, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.store.archive import Appender, Place
+from souluo.store.catalog import Catalog
+from souluo.store.rows import Row
+from souluo.store.tombstones import Tombstones
+
+_log = logging.getLogger("souluo")
+# The site, or the operator, says that the page is no more. After any other trouble its last good copy stays.
+_REMOVING = frozenset([Reason.GONE, Reason.ERROR_PAGE, Reason.NOINDEX, Reason.ROBOTS, Reason.REDIRECTED, Reason.FEED])
+_HOLD_SHARE, _HOLD_PAGES = 0.5, 3
+_MAX_REDIRECTS = 12
+
+
+class Arrival(NamedTuple):
+    """A reading, or an outcome, or neither if nothing has changed."""
+
+    row: Row
+    reading: Reading | None = None
+    outcome: Outcome | None = None
+    capture: Capture | None = None
+    is_secret: bool = False
+
+
+class Ledger:
+    def __init__(self, catalog: Catalog, appender: Appender, keep_page: Callable[[Place, bytes], None]) -> None:
+        self._catalog, self._appender, self._keep_page = catalog, appender, keep_page
+        self.tombstones = Tombstones(catalog.tombstones())
+        self.is_settled = catalog.note("settled", bool) is not False
+
+    def unsettle(self) -> None:
+        """Pages have changed, so the survey must be made again, after a crash too."""
+        if self.is_settled:
+            self._catalog.save_note("settled", False)
+            self.is_settled = False
+
+    def settle(self) -> None:
+        self._catalog.save_note("settled", True)
+        self.is_settled = True
+
+    def append(self, members: list[bytes]) -> list[Place]:
+        return self._appender.append(members)
+
+    def save(self, rows: list[Row], summaries: dict[int, bytes | None]) -> None:
+        with self._catalog.database.transaction():
+            self._catalog.save(rows)
+            self._catalog.save_summaries(summaries)
+            self._catalog.save_warc_lengths(self._appender.lengths)
+        self._appender.lengths.clear()
+
+    def record(self, arrivals: list[Arrival], report: Report, then: Callable[[], None] | None = None) -> None:
+        """`then` runs in the same transaction."""
+        now = time.time()
+        fresh = [
+            (arrival.row, arrival.reading)
+            for arrival in arrivals
+            if self._judge(arrival, report, now) and arrival.reading
+        ]
+        if fresh:
+            self.unsettle()
+        for (row, reading), place in zip(fresh, self.append([reading.member for _, reading in fresh]), strict=True):
+            row.warc, row.start, row.length = place
+            self._keep_page(place, reading.page)
+        with self._catalog.database.transaction():
+            self.save([arrival.row for arrival in arrivals], {row.id: reading.summary for row, reading in fresh})
+            if then:
+                then()
+
+    def _judge(self, arrival: Arrival, report: Report, now: float) -> bool:
+        """Bring the row up to date. True if the capture is to be kept."""
+        row, reading, outcome, capture, is_secret = arrival
+        row.priority, row.checked = None, now
+        if row.url in self.tombstones:
+            outcome = Outcome(Reason.REMOVED, "by the operator")
+        elif reading and (
+            not reading.member
+            or (row.good and reading.outcome.reason != Reason.INDEXED and reading.outcome.reason != Reason.SCANNED)
+        ):
+            outcome = reading.outcome
+        elif outcome is None and reading is None and row.warc is None:
+            outcome = Outcome(Reason.HTTP_ERROR, "HTTP 304, though nothing was asked about")
+        if outcome:
+            self._note_trouble(row, outcome, report)
+            return False
+        row.trouble, row.trouble_detail, row.doomed = None, "", False
+        if capture:
+            validators = (capture.headers.get(name, "") for name in ("etag", "last-modified"))
+            row.etag, row.modified = (value if value.isascii() and value.isprintable() else "" for value in validators)
+            row.bytes_digest = bytes_digest(capture)
+        if reading and reading.outcome.reason != Reason.INDEXED:
+            self._count(row, reading.outcome, report)
+            if reading.outcome.reason in FAILURES and not reading.is_file:
+                row.forget_validators()
+        if (
+            reading is None
+            or capture is None
+            or (row.warc is not None and (reading.version, is_secret) == (row.version, row.secret))
+        ):
+            row.calm += 1
+            report.unchanged += 1
+            return False
+        report.updated += row.warc is not None
+        report.added += row.warc is None
+        row.reason, row.detail, row.good = (
+            reading.outcome.reason.value,
+            reading.outcome.detail,
+            reading.outcome.reason == Reason.INDEXED,
+        )
+        row.version, row.fetched, row.secret, row.calm, row.dirty = reading.version, capture.fetched, is_secret, 0, True
+        return True
+
+    def _note_trouble(self, row: Row, outcome: Outcome, report: Report) -> None:
+        self._count(row, outcome, report)
+        if row.warc is None:
+            row.reason, row.detail = outcome.reason.value, outcome.detail
+        else:
+            row.trouble, row.trouble_detail, row.doomed = (
+                outcome.reason.value,
+                outcome.detail,
+                outcome.reason in _REMOVING,
+            )
+
+    def _count(self, row: Row, outcome: Outcome, report: Report) -> None:
+        report.count(outcome.reason.value)
+        if outcome.reason in FAILURES:
+            _log.info("%s %s %r", outcome.reason.value, row.url, outcome.detail)
+
+    def redirects_from(self, row: Row) -> list[Row]:
+        """The rows that a redirect leads through, as far as they are known. A loop ends with a row seen before."""
+        chain = [row]
+        while (
+            chain[-1].outcome.reason == Reason.REDIRECTED
+            and len(chain) <= _MAX_REDIRECTS
+            and chain[-1] not in chain[:-1]
+        ):
+            target = self._catalog.row(chain[-1].outcome.detail)
+            if target is None:
+                break
+            chain.append(target)
+        return chain
+
+    def bury(self, source: int, name: str, report: Report, *, force: bool) -> None:
+        """Remove the doomed pages of a source, unless that would be much of it: an outage can look like that."""
+        doomed, moved = list[Row](), list[Row]()
+        for row in (row for rows in self._catalog.scan(source, "doomed") for row in rows):
+            end = self.redirects_from(row)[-1]
+            if end is row or end.outcome.reason in (Reason.GONE, Reason.ERROR_PAGE, Reason.NOINDEX, Reason.ROBOTS):
+                doomed.append(row)
+            elif end.warc is not None and not end.trouble and end.good:
+                (
+                    moved
+                    if end.version == row.version or end.url.rpartition("/")[2] == row.url.rpartition("/")[2]
+                    else doomed
+                ).append(row)
+            elif end.outcome.reason == Reason.OUT_OF_SCOPE and not _is_sign_in(end.url):
+                doomed.append(row)
+        pages = sum(row.role != "image" and row.trouble not in (Reason.EXCLUDED, Reason.FILE_TYPE) for row in doomed)
+        kept = self._catalog.count("warc IS NOT NULL AND role <> 'image'", source) if pages else 0
+        if pages and not force and ((pages >= _HOLD_PAGES and pages > kept * _HOLD_SHARE) or pages == kept > 1):
+            cause = doomed[0].outcome
+            report.warnings.append(
+                f"Held back: {pages} of the {kept} documents of {name} would be removed "
+                f"({cause.reason}: {cause.detail}). They stay searchable. If they really are gone, run this again with --force."
+            )
+            doomed = []
+        self.forget(doomed + moved, report)
+
+    def forget(self, rows: list[Row], report: Report, outcome: Outcome | None = None) -> None:
+        report.removed += sum(row.warc is not None for row in rows)
+        if any(row.warc is not None and row.url[:7] != "record:" for row in rows):
+            self.unsettle()
+        for row in rows:
+            row.forget_capture(outcome or row.outcome)
+            row.priority = None if outcome else row.priority
+        self.save(rows, {row.id: None for row in rows})
+
+
+def bytes_digest(capture: Capture) -> int:
+    """Of all that decides what is read from a capture."""
+    headers = [capture.headers.get(name, "") for name in ("content-type", "content-disposition", "x-robots-tag")]
+    return number_of(f"{headers}{len(capture.body)}") ^ zlib.crc32(capture.body) << 31 ^ zlib.adler32(capture.body)
+
+
+def _is_sign_in(url: str) -> bool:
+    return any(
+        word in url.lower()
+        for word in ("login", "logon", "signin", "auth", "sso", "/cas/", "//cas.", "passport", "vpn")
+    )

@@ -1,0 +1,216 @@
+"""A worker's first job: read a capture, pack it for the archive, and sum up what other pages need to know of it."""
+
+import datetime
+import re
+import zlib
+from array import array
+from functools import lru_cache
+
+import msgspec
+from msgspec import Struct
+
+from souluo.extract.options import ReadOptions
+from souluo.model import Capture, Page, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.store import warc
+from souluo.urls import ending_of, name_of
+
+_COUNTER = re.compile(
+    r"(?:点击|浏览|阅读|访问|點擊|瀏覽|[Vv]iews|[Hh]its|[Vv]isits)(?:次数|人数|次數|量|数|數|率)?[\s:：\[(（【]*[0-9,]+|您是第\s*[0-9]+"
+)
+_COUNTER_WORDS = ("点击", "浏览", "阅读", "访问", "點擊", "瀏覽", "iews", "its:", "您是第")
+_NUMBERS = re.compile(
+    r"(?i)[0-9]+|星期.|[一二三四五六七八九十]+月|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|(?:mon|tue|wed|thu|fri|sat|sun))[a-z]*"
+)
+_ECHO_CHARS = 300
+_MAX_SENTENCES = 3000
+_ANCHOR_CHARS = 80
+EDGE_BLOCKS = 2  # at each end of the main text, where an unmarked menu or footer would stand
+
+encode = msgspec.msgpack.Encoder().encode
+id_of = lru_cache(20_000)(number_of)
+
+
+class Mention(Struct, array_like=True, gc=False):
+    """What a page says of one that it links to."""
+
+    target: int
+    text: str
+    nearby: str
+    in_content: bool
+
+
+class Summary(Struct, array_like=True, gc=False):
+    """Kept in the catalog, so that the site can be surveyed without reading a capture. Bytes are arrays of digests."""
+
+    kind: str
+    title: str
+    problem: Outcome | None
+    date: datetime.date | None = None
+    language: str = ""
+    is_list: bool = False
+    digest: int = 0  # of the text
+    canonical: int = 0
+    translations: list[int] = []
+    links: bytes = b""
+    mentions: list[Mention] = []
+    blocks: bytes = b""  # of the rest
+    edges: bytes = b""
+    sentences: bytes = b""
+    items: list[int] = []
+
+
+class Reading(Struct, array_like=True):
+    member: bytes  # for the archive; empty if the capture is not to be kept, or came from there
+    page: bytes  # without its links
+    summary: bytes
+    outcome: Outcome
+    version: int = 0
+    echo: int = 0  # see `crawl.traps`
+    link_ids: list[int] = []
+    links: bytes = b""
+    is_file: bool = False
+
+
+class ReadJob(Struct, array_like=True):
+    row: int
+    capture: Capture
+    options: ReadOptions
+    is_new: bool = True  # False for a capture from the archive
+    wants_links: bool = False
+
+    @property
+    def is_risky(self) -> bool:
+        return (
+            self.capture.body.startswith((b"%PDF", b"PK\x03", b"\xd0\xcf", b"\x1f\x8b"))
+            or ending_of(self.capture.url) == "pdf"
+        )
+
+
+# With these outcomes there is nothing to keep.
+_UNKEPT = (Reason.NOINDEX, Reason.REDIRECTED, Reason.FEED, Reason.ERROR_PAGE, Reason.UNSUPPORTED)
+
+
+def read_capture(job: ReadJob) -> Reading:
+    from souluo.extract.reading import read
+
+    return _reading(job, read(job.capture, job.options))
+
+
+def failed_reading(job: ReadJob, detail: str) -> Reading:
+    return _reading(job, named_only(job.capture.url, Outcome(Reason.READER_FAILED, detail)))
+
+
+def named_only(url: str, problem: Outcome) -> Page:
+    return Page(url, "file", ending_of(url), name_of(url), problem=problem)
+
+
+def _reading(job: ReadJob, page: Page) -> Reading:
+    outcome = _outcome(page)
+    links = (
+        [] if page.nofollow or outcome.reason in (Reason.ERROR_PAGE, Reason.LOGIN_PAGE, Reason.FIREWALL) else page.links
+    )
+    ids = [id_of(link.url) for link in links]
+    text = "\n".join([page.title, page.text, *page.rest])
+    if any(word in text for word in _COUNTER_WORDS):
+        text = _COUNTER.sub("", text)
+    attached = [
+        name_of(link.url) + link.url.partition("?")[2] for link in links if link.in_content and link.role != "page"
+    ]
+    content = (
+        [text, page.date, attached]
+        if page.kind == "page"
+        else page.text or zlib.crc32(job.capture.body) + len(job.capture.body) * 2**32
+    )
+    summary = encode(_summary(page, ids, number_of(encode(content))))
+    version = number_of(
+        encode(
+            [
+                content,
+                ids,
+                [link.text for link in links if link.in_content],
+                page.items,
+                page.description,
+                page.canonical,
+                page.noarchive,
+                page.title,
+            ]
+        )
+    )
+    echo = zlib.crc32(text.encode()) >> 1 << 31 | zlib.crc32(_masked(page).encode()) >> 1 if job.wants_links else 0
+    member = warc.pack(job.capture) if job.is_new and outcome.reason not in _UNKEPT else b""
+    packed_links = encode(links) if job.wants_links else b""
+    page.links = []
+    return Reading(
+        member,
+        encode(page),
+        summary,
+        outcome,
+        version,
+        echo,
+        ids if job.wants_links else [],
+        packed_links,
+        page.kind == "file",
+    )
+
+
+def _masked(page: Page) -> str:
+    is_short = len(page.text) < 2 * _ECHO_CHARS
+    return (
+        " ".join(_NUMBERS.sub("", f"{page.title} {page.text}").split())
+        if is_short
+        else _NUMBERS.sub("", page.text[-_ECHO_CHARS:])
+    )
+
+
+def _outcome(page: Page) -> Outcome:
+    if page.redirect:
+        return Outcome(Reason.REDIRECTED, page.redirect)
+    if page.kind == "feed":
+        return Outcome(Reason.FEED, f"it lists {len(page.links)} URLs")
+    if page.noindex:
+        return Outcome(Reason.NOINDEX, "a robots meta tag or X-Robots-Tag says noindex")
+    return page.problem or Outcome(Reason.INDEXED)
+
+
+def _summary(page: Page, ids: list[int], digest: int) -> Summary:
+    links = page.links if ids else []
+    is_home = (page.url.count("/") == 3 and name_of(page.url).startswith(("index.", "main."))) or page.url.endswith("/")
+    mentions = [
+        Mention(number, link.text, link.nearby, link.in_content)
+        for number, link in zip(ids, links, strict=True)
+        if link.role in ("file", "image") or ((link.in_content or is_home) and 1 < len(link.text) <= _ANCHOR_CHARS)
+    ]
+    sentences = page.text.replace("。", "\n").replace(". ", "\n").encode().split(b"\n")
+    return Summary(
+        page.kind,
+        page.title,
+        page.problem,
+        page.date,
+        page.language,
+        page.is_list,
+        digest,
+        id_of(page.canonical) if page.canonical and page.canonical != page.url else 0,
+        list(map(id_of, page.translations)),
+        array("q", [number for number, link in zip(ids, links, strict=True) if link.role != "image"]).tobytes(),
+        mentions,
+        _digests(page.rest),
+        _digests([block if len(block) * 3 < len(page.text) else page.url for block in edges_of(page.text)]),
+        array("I", sorted(set(map(zlib.crc32, filter(None, sentences))))[:_MAX_SENTENCES]).tobytes(),
+        [number_of(item_key(item.kind, item.id)) for item in page.items],
+    )
+
+
+def item_key(kind: str, name: str) -> str:
+    return f"{kind}:{name}"
+
+
+def edges_of(text: str) -> list[str]:
+    """The first and the last blocks of a main text that has more than those."""
+    blocks = text.split("\n", EDGE_BLOCKS)
+    last = blocks.pop().rsplit("\n", EDGE_BLOCKS)
+    return list(dict.fromkeys([*blocks, *last[-EDGE_BLOCKS:]])) if blocks else []
+
+
+def _digests(blocks: list[str]) -> bytes:
+    return array("Q", [zlib.crc32(data) << 32 | zlib.adler32(data) for data in map(str.encode, blocks)]).tobytes()

@@ -1,0 +1,47 @@
+"""What a run tells of itself: while it goes on, and at its end."""
+
+from msgspec import Struct
+
+from souluo.outcomes import Reason
+
+# The outcomes that an operator may want to act on.
+FAILURES = frozenset(Reason) - {
+    *(Reason.QUEUED, Reason.INDEXED, Reason.DUPLICATE, Reason.FEED, Reason.REDIRECTED, Reason.REMOVED, Reason.NOINDEX),
+    *(Reason.OUT_OF_SCOPE, Reason.FILE_TYPE, Reason.EXCLUDED, Reason.TOO_DEEP, Reason.PAGE_LIMIT, Reason.ROBOTS),
+    Reason.DECORATION,
+}
+MAX_PROBLEMS = 1000
+
+
+class Report(Struct):
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    documents: int = 0  # searchable in the whole collection, afterwards
+    seconds: float = 0.0
+    outcomes: dict[str, int] = {}  # the URLs that were not indexed, by reason
+    out_of_scope: dict[str, int] = {}  # the folders and hosts that the most links led to
+    problems: list[str] = []  # files and records that could not be read, each with its place
+    warnings: list[str] = []
+
+    @property
+    def visited(self) -> int:
+        return self.added + self.updated + self.unchanged
+
+    @property
+    def failures(self) -> dict[str, int]:
+        return {reason: count for reason, count in self.outcomes.items() if reason in FAILURES}
+
+    def count(self, reason: str, times: int = 1) -> None:
+        if times:
+            self.outcomes[reason] = self.outcomes.get(reason, 0) + times
+
+
+class Progress(Struct):
+    phase: str  # "crawling", "paused", "reading" or "indexing"
+    pages: int
+    queued: int
+    rate: float  # pages a second
+    failures: dict[str, int]
+    at: float  # seconds since the epoch

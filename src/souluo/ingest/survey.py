@@ -1,0 +1,169 @@
+"""What pages mean to each other: duplicates, repeated blocks, anchor text, and whose attachment is whose.
+
+The result depends on the pages alone, not on the order in which they were found.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from souluo.ingest.documents import Context
+from souluo.ingest.readings import Mention, Summary
+from souluo.model import Parent, number_of
+from souluo.outcomes import Outcome, Reason
+from souluo.urls import folder_of
+
+_REPEATS = 3  # pages that a block of the rest stands on, for it to be a menu or a footer
+_EDGE_PAGES, _EDGE_SHARE = 10, 0.8  # the same for a block at an end of the main text
+_DECORATION_PAGES = 5
+_MAX_ANCHORS = 10
+_NAMED_ONLY = (Reason.CAPTCHA, Reason.LOGIN_PAGE, Reason.FIREWALL)
+
+
+class Node(NamedTuple):
+    id: int
+    url: str
+    role: str
+    label: str
+    is_crawled: bool
+    summary: Summary
+    context: Context  # filled in by the survey
+
+
+def shallowness(node: Node) -> tuple[bool, int, int, str]:
+    return "?" in node.url, node.url.count("/"), len(node.url), node.url
+
+
+class Survey:
+    """Nothing passes between a private page and a public one."""
+
+    def __init__(self, nodes: Iterable[Node], redirects: dict[int, int]) -> None:
+        self.nodes = {node.id: node for node in sorted(nodes, key=shallowness)}
+        self._aliases = redirects | {
+            number_of(folder_of(node.url)): node.id
+            for node in self.nodes.values()
+            if node.url.endswith(("/index.html", "/index.htm"))
+        }
+        for node in self.nodes.values():
+            problem, is_file = node.summary.problem, node.summary.kind == "file"
+            node.context.verdict = problem
+            node.context.by_name = problem is not None and (
+                is_file or (node.role == "file" and problem.reason in _NAMED_ONLY)
+            )
+            self._aliases.pop(node.id, None)
+        self._mark_duplicates()
+        self.pages = [node for node in self.nodes.values() if node.summary.kind == "page" and not node.context.verdict]
+        self._drop_repeats()
+        self._share_items()
+        self._hear_mentions()
+
+    def resolve(self, number: int) -> int:
+        """The row that a link ends at, past redirects and duplicates."""
+        for _ in range(12):
+            if number not in self._aliases:
+                break
+            number = self._aliases[number]
+        return number
+
+    def _mark_duplicates(self) -> None:
+        readable = [node for node in self.nodes.values() if not node.summary.problem]
+        claimed = {node.summary.canonical for node in readable}
+        firsts: dict[tuple[object, ...], Node] = {}
+        for node in sorted(readable, key=lambda node: node.id not in claimed):
+            first = self._canonical(node) or firsts.setdefault(
+                (node.context.site, node.context.private, node.summary.digest), node
+            )
+            if first is not node:
+                self._aliases[node.id] = first.id
+                node.context.verdict = Outcome(Reason.DUPLICATE, first.url)
+
+    def _canonical(self, node: Node) -> Node | None:
+        """Templates often name the home page as every page's canonical, which is not believed."""
+        target = self.nodes.get(self.resolve(node.summary.canonical)) if node.summary.canonical else None
+        if target is None or target is node or target.summary.problem or target.summary.canonical:
+            return None
+        is_front = target.summary.is_list or (
+            target.url.count("/") == 3 and target.url.endswith(("/", "/index.html", "/index.htm"))
+        )
+        is_alike = (
+            target.summary.title == node.summary.title and not target.summary.is_list
+        ) or target.summary.digest == node.summary.digest
+        return target if target.context.private == node.context.private and (is_alike or not is_front) else None
+
+    def _drop_repeats(self) -> None:
+        sites = defaultdict(list)
+        for node in self.pages:
+            sites[node.context.site, node.context.private].append(node)
+        for pages in sites.values():
+            for node, places in zip(pages, _repeated(pages, lambda summary: summary.blocks, _REPEATS), strict=True):
+                node.context.dropped = places
+            often = max(_EDGE_PAGES, len(pages) * _EDGE_SHARE)
+            for node, places in zip(pages, _repeated(pages, lambda summary: summary.edges, often), strict=True):
+                node.context.dropped_edges = places
+
+    def _share_items(self) -> None:
+        """One key is one entity: that of the shallowest page."""
+        keepers: dict[tuple[int, bool], int] = {}
+        for node in self.pages:
+            if node.summary.items:
+                private = node.context.private
+                node.context.lost_items = [
+                    item for item in node.summary.items if keepers.setdefault((item, private), node.id) != node.id
+                ]
+
+    def _hear_mentions(self) -> None:
+        texts: dict[int, Counter[str]] = defaultdict(Counter)
+        owners: dict[int, list[tuple[Node, Mention]]] = defaultdict(list)
+        for page in self.pages:
+            for mention in page.summary.mentions:
+                target = self.nodes.get(
+                    mention.target if mention.target not in self._aliases else self.resolve(mention.target)
+                )
+                if target is not None and target is not page and page.context.private <= target.context.private:
+                    if mention.text not in target.summary.title:
+                        texts[target.id][mention.text] += 1
+                    if target.summary.kind != "page" or target.context.by_name:
+                        owners[target.id].append((page, mention))
+        for number, counted in texts.items():
+            self.nodes[number].context.anchors = sorted(
+                sorted(counted, key=lambda text: (-counted[text], text))[:_MAX_ANCHORS]
+            )
+        for node in self.nodes.values():
+            if node.summary.kind != "page" or node.context.by_name:
+                _attach(node, owners.get(node.id, []))
+
+
+def _attach(node: Node, owners: list[tuple[Node, Mention]]) -> None:
+    context = node.context
+    if owners:
+        page, mention = min(
+            owners, key=lambda owner: (not owner[1].in_content, owner[0].summary.is_list, not owner[1].text)
+        )
+        context.parent, context.date = Parent(page.url, page.summary.title), page.summary.date
+        context.label, context.nearby = mention.text, mention.nearby
+    elif node.summary.kind != "image":
+        context.label = node.label
+    if node.summary.kind == "image" and not context.verdict:
+        pages = len({page.id for page, _ in owners})
+        context.anchors = []
+        if pages >= _DECORATION_PAGES or (pages >= _REPEATS and not any(mention.in_content for _, mention in owners)):
+            context.verdict = Outcome(Reason.DECORATION, "many pages repeat it")
+        elif not owners and node.is_crawled:
+            context.verdict = Outcome(Reason.DECORATION, "no indexed page shows it")
+
+
+def _repeated(pages: list[Node], digests_of: Callable[[Summary], bytes], times: float) -> list[list[int]]:
+    """For each page, the places of its blocks that stand on so many pages, and on a shallower one."""
+    parts = [digests_of(node.summary) for node in pages]
+    digests = np.frombuffer(b"".join(parts), np.uint64)
+    _, firsts, kinds, counts = np.unique(digests, return_index=True, return_inverse=True, return_counts=True)
+    is_dropped = counts[kinds] >= times
+    is_dropped[firsts] = False
+    starts = np.cumsum([0, *(len(part) // 8 for part in parts)])
+    found = np.flatnonzero(is_dropped)
+    bounds = found.searchsorted(starts).tolist()
+    places = (found - starts[starts.searchsorted(found, "right") - 1]).tolist()
+    return [places[start:end] for start, end in pairwise(bounds)]

@@ -1,0 +1,152 @@
+"""Looking after a collection: removing, compacting, rebuilding and checking."""
+
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from souluo.errors import DamagedIndex, StorageError
+from souluo.index.engines import engine_for
+from souluo.index.state import read_signals, read_state
+from souluo.ingest.importing import records_capture
+from souluo.ingest.report import Report
+from souluo.ingest.writer import Writer
+from souluo.model import Item
+from souluo.outcomes import Outcome, Reason
+from souluo.settings import Settings
+from souluo.store import warc
+from souluo.store.archive import Archive, Place
+from souluo.store.catalog import Catalog, chunks
+from souluo.store.rows import RECORD, Row
+from souluo.store.tombstones import Tombstones
+
+REMOVED = Outcome(Reason.REMOVED, "by the operator")
+_MAX_FINDINGS = 50
+_COMPACTED_BYTES = 32_000_000
+
+
+def remove(writer: Writer, patterns: list[str]) -> Report:
+    report, wanted = Report(), Tombstones(patterns)
+    with writer.catalog.database.transaction():
+        for pattern in patterns:
+            writer.catalog.set_tombstone(pattern, present=True)
+        for rows in writer.catalog.scan():
+            found = [row for row in rows if row.url in wanted or (row.url.startswith(RECORD) and row.label in wanted)]
+            writer.ledger.forget(found, report, REMOVED)
+    writer.ledger.tombstones = Tombstones(writer.catalog.tombstones())
+    writer.finish(report)
+    return report
+
+
+def readmit(writer: Writer, patterns: list[str]) -> Report:
+    """What was removed may come back at the next crawl or import."""
+    known = writer.catalog.tombstones()
+    for pattern in patterns:
+        writer.catalog.set_tombstone(pattern, present=False)
+    writer.ledger.tombstones = Tombstones(writer.catalog.tombstones())
+    unknown = [
+        f"{pattern} was not removed. These were: {', '.join(known) or 'none'}"
+        for pattern in patterns
+        if pattern not in known
+    ]
+    return Report(documents=writer.indexer.size(), problems=unknown)
+
+
+def reindex(writer: Writer) -> Report:
+    report = Report()
+    for source in list(writer.rules.sources.values()):
+        writer.read_again(source, report)
+    writer.rebuild()
+    lengths = writer.catalog.warc_lengths()
+    if report.problems or any(_size(writer.archive.path(number)) < length for number, length in lengths.items()):
+        compact(writer)  # which leaves the damaged records behind
+    report.documents = writer.indexer.size()
+    return report
+
+
+def compact(writer: Writer) -> Report:
+    """Copy the captures in use to new files, then delete the old: superseded and removed ones are gone for good."""
+    archive, catalog = writer.archive, writer.catalog
+    old = sorted({*archive.numbers(), *catalog.warc_lengths()})
+    before = sum(_size(archive.path(number)) for number in old)
+    writer.indexer.flush()
+    writer.appender.start_file()
+    for chunk in chunks(catalog.ids("warc IS NOT NULL")):
+        found, moving, size = catalog.get(chunk), list[tuple[list[Row], bytes]](), 0
+        for place, group in groupby((found[number] for number in chunk), lambda row: row.place):
+            rows = list(group)
+            moving.append((rows, _live_member(archive, place or (0, 0, 0), rows)))
+            if (size := size + len(moving[-1][1])) > _COMPACTED_BYTES:
+                _move(writer, moving)
+                moving, size = [], 0
+        _move(writer, moving)
+    for number in old:
+        catalog.forget_warc(number)
+        archive.path(number).unlink(missing_ok=True)
+    writer.rebuild()
+    after = sum(_size(archive.path(number)) for number in archive.numbers())
+    return Report(documents=writer.indexer.size(), warnings=[f"The archive went from {before:,} to {after:,} bytes."])
+
+
+def _live_member(archive: Archive, place: Place, rows: list[Row]) -> bytes:
+    capture = archive.capture(place)
+    if capture is None:
+        raise StorageError(f"The capture of {rows[0].url} is damaged. Run `souluo reindex` first.")
+    if not rows[0].url.startswith(RECORD):
+        return archive.member(place)
+    live = {row.url.partition("#")[2] for row in rows}
+    lines = [line for line in capture.body.split(b"\n") if msgspec.json.decode(line, type=Item).id in live]
+    return warc.pack(records_capture(rows[0].source, lines, capture.fetched))
+
+
+def _move(writer: Writer, moving: list[tuple[list[Row], bytes]]) -> None:
+    for (rows, _), place in zip(moving, writer.ledger.append([member for _, member in moving]), strict=True):
+        for row in rows:
+            row.warc, row.start, row.length = place
+    writer.ledger.save([row for rows, _ in moving for row in rows], {})
+
+
+def check(folder: Path, settings: Settings, catalog: Catalog, *, is_quiet: bool) -> list[str]:
+    """All that is damaged. It changes nothing. While a writer runs, what it may be in the middle of is passed over."""
+    found = catalog.database.damage()
+    if found:
+        return found
+    archive, last = Archive(folder), None
+    for number, length in catalog.warc_lengths().items():
+        size = _size(archive.path(number))
+        if size < length or (is_quiet and size > length and archive.whole_length(number, length) < size):
+            found.append(f"{archive.path(number)} has a torn end, or is missing. Run `souluo reindex`.")
+    for chunk in chunks(catalog.ids("warc IS NOT NULL")):
+        rows = catalog.get(chunk)
+        for row in (rows[number] for number in chunk):
+            if (
+                row.place
+                and row.place != last
+                and archive.capture(last := row.place) is None
+                and len(found) < _MAX_FINDINGS
+            ):
+                found.append(
+                    f"The capture of {row.url} in {archive.path(row.place[0])} is damaged. Run `souluo reindex`."
+                )
+    try:
+        found += _index_damage(folder / "index", settings, catalog, is_quiet)
+    except DamagedIndex as error:
+        found.append(str(error))
+    return found
+
+
+def _index_damage(folder: Path, settings: Settings, catalog: Catalog, is_quiet: bool) -> list[str]:
+    state, engine = read_state(folder), engine_for(folder, settings)
+    if state is None or state.engine != engine.address:
+        raise DamagedIndex.at(folder, "it is missing, or on another engine")
+    read_signals(folder)
+    found = engine.damage(state.generation, thorough=True)
+    if not found and is_quiet and not catalog.count("dirty") and catalog.note("generation", str) == state.generation:
+        has, should = engine.view(state.generation).size, catalog.indexed_documents()
+        if has != should:
+            raise DamagedIndex.at(folder, f"it has {has} documents, and the catalog says {should}")
+    return found
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

@@ -1,0 +1,168 @@
+"""The one process that writes to a collection, with its stores open."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from souluo.errors import StorageError
+from souluo.ingest.indexing import Indexer
+from souluo.ingest.ledger import Ledger
+from souluo.ingest.readings import Reading, ReadJob, failed_reading, read_capture
+from souluo.ingest.report import Progress, Report
+from souluo.ingest.rules import Rules
+from souluo.ingest.workers import Batches, LocalWorkers, Workers
+from souluo.outcomes import Outcome, Reason
+from souluo.settings import Settings
+from souluo.store.archive import Appender, Archive
+from souluo.store.catalog import Catalog, chunks
+from souluo.store.rows import RECORD, Row, Source
+from souluo.text.analysis import Lexicon
+
+_log = logging.getLogger("souluo")
+_SOON_SECONDS, _SOON_PAGES, _LATEST_SECONDS = 2.0, 200, 15.0
+_FIRST_PAGES = 20
+_LOST = Outcome(Reason.DAMAGED, "its capture in the archive was damaged: crawl or add it again")
+
+
+class Writer:
+    def __init__(self, folder: Path, settings: Settings, catalog: Catalog, lexicon: Lexicon) -> None:
+        self.folder, self.settings, self.catalog = folder, settings, catalog
+        self.archive = Archive(folder)
+        self.rules = Rules(settings, catalog.sources())
+        if not self.rules.sources and self.archive.numbers():
+            raise StorageError(
+                f"The catalog is empty, but {self.archive.folder} is not. If `catalog` was changed, change it back and "
+                "run `souluo move-catalog`. If the catalog is lost, `souluo add` the archive to a new data folder."
+            )
+        self.workers = _workers(settings)
+        self.indexer = Indexer(folder, catalog, self.rules, self.workers, lexicon)
+        self.appender = Appender(self.archive, catalog.warc_lengths())
+        self.ledger = Ledger(catalog, self.appender, self.indexer.keep_page)
+        self.progress: Callable[[Progress], None] | None = None
+        self.between: Callable[[], None] = lambda: None  # called in long runs, to do the jobs that others hand in
+        self.is_crawling = False
+        self._told_at, self._told_pages, self._rate, self._noted_at = time.monotonic(), 0, 0.0, 0.0
+        self._has_flushed = False
+
+    def close(self) -> None:
+        self.workers.close()
+        self.indexer.close()
+
+    def catch_up(self) -> None:
+        """Mend what a crash left undone, and apply the settings that have changed since the last run."""
+        self.ledger.save([], {})
+        for source in list(self.rules.sources.values()):
+            if source.rules != self.rules.digest(source):
+                self.read_again(source, Report())
+        if self.indexer.needs_rebuild():
+            self.rebuild()
+        elif self.indexer.state and self.indexer.state.rules != self.settings.privacy_digest():
+            self.ledger.unsettle()
+            self.finish(Report())
+        else:
+            self.indexer.flush()
+
+    def source(self, wanted: Source) -> Source:
+        """The source as it is known, with these flags."""
+        source = self.rules.sources.get(wanted.id, wanted)
+        was_private = source.flags.get("private")
+        source.flags = wanted.flags | ({"private": True} if was_private and "private" not in wanted.flags else {})
+        self.rules.add(source)
+        if source is wanted:
+            source.rules = self.rules.digest(source)
+        elif bool(was_private) != bool(source.flags.get("private")):
+            self.catalog.mark_dirty(self.catalog.ids(f"source = {source.id:d} AND warc IS NOT NULL"))
+            self.ledger.unsettle()
+        self.catalog.save_source(source)
+        return source
+
+    def readings(self) -> Batches[ReadJob, Reading]:
+        return Batches(self.workers, read_capture, failed_reading, self.settings.read_timeout)
+
+    def flush_if_due(self, *, eager: bool) -> None:
+        """The first pages are searchable at once. A fast crawl then commits seldom: each commit costs."""
+        indexer = self.indexer
+        age = time.monotonic() - indexer.flushed_at
+        is_first = not self._has_flushed and indexer.waiting >= _FIRST_PAGES
+        is_soon = eager and (
+            is_first or (age > _SOON_SECONDS and indexer.waiting < _SOON_PAGES) or age > _LATEST_SECONDS
+        )
+        if indexer.waiting and (is_soon or indexer.is_full):
+            self._has_flushed = True
+            indexer.flush()
+
+    def finish(self, report: Report) -> None:
+        """Make all that is recorded searchable, as it would be after a rebuild."""
+        if self.is_crawling or self.ledger.is_settled:  # a crawl settles at its end
+            self.indexer.flush()
+        else:
+            self.tell("indexing", report, 0, now=True)
+            self.indexer.settle()
+            self.ledger.settle()
+        if not self.is_crawling and self.indexer.has_piled_up():
+            self.rebuild()
+        report.documents = self.indexer.size()
+
+    def rebuild(self) -> None:
+        self.indexer.rebuild()
+        self.ledger.settle()
+
+    def read_again(self, source: Source, report: Report) -> None:
+        """Read a source's captures from the archive, under today's settings and by today's extractor."""
+        self.ledger.unsettle()
+        for chunk in chunks(self.catalog.ids(f"source = {source.id:d} AND warc IS NOT NULL"), 500):
+            rows = list(self.catalog.get(chunk).values())
+            places = {row.place for row in rows if row.place and row.url.startswith(RECORD)}
+            lost = {place for place in places if self.archive.capture(place) is None}
+            damaged = [row for row in rows if row.place in lost]
+            summaries = self._read_rows([row for row in rows if row.place not in places], damaged, report)
+            for row in rows:
+                row.dirty = True
+            self.ledger.save(rows, summaries)
+            self.ledger.forget(damaged, report, _LOST)
+            report.problems += [f"{row.url}: {_LOST.detail}" for row in damaged]
+            self.tell("reading", report, 0)
+        source.rules = self.rules.digest(source)
+        self.catalog.save_source(source)
+
+    def _read_rows(self, rows: list[Row], damaged: list[Row], report: Report) -> dict[int, bytes | None]:
+        by_id, summaries = {row.id: row for row in rows}, dict[int, bytes | None]()
+        captures = ((row, self.archive.capture(row.place)) for row in rows if row.place)
+        jobs = (ReadJob(row.id, capture, self.rules.options(row.source), False) for row, capture in captures if capture)
+        for job, reading in self.readings().map((job, len(job.capture.body), job.is_risky) for job in jobs):
+            row = by_id[job.row]
+            row.version, row.good, summaries[row.id] = (
+                reading.version,
+                reading.outcome.reason == Reason.INDEXED,
+                reading.summary,
+            )
+            row.forget_validators()  # so that the next crawl follows the links that are found now
+            self.indexer.keep_page((row.warc or 0, row.start, row.length), reading.page)
+            report.updated += 1
+        damaged += [row for row in rows if row.id not in summaries]
+        return summaries
+
+    def tell(self, phase: str, report: Report, queued: int, *, now: bool = False) -> None:
+        """To this process's user, and through the catalog to `status` and the console."""
+        elapsed = time.monotonic() - self._told_at
+        if elapsed < 0.25 and not now:
+            return
+        self._rate += (max(report.visited - self._told_pages, 0) / max(elapsed, 0.25) - self._rate) * min(
+            elapsed / 1.5, 1
+        )
+        self._told_at, self._told_pages = time.monotonic(), report.visited
+        progress = Progress(phase, report.visited, queued, round(self._rate, 1), report.failures, time.time())
+        if self.progress:
+            self.progress(progress)
+        if self._told_at - self._noted_at > 1 and elapsed >= 0.25:
+            self._noted_at = self._told_at
+            self.catalog.save_note("progress", progress)
+
+
+def _workers(settings: Settings) -> Workers:
+    if settings.cluster is None:
+        return LocalWorkers(settings.workers)
+    from souluo.ingest.cluster import Cluster
+
+    return Cluster(settings.cluster, settings.patience)
