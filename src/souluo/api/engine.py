@@ -134,7 +134,13 @@ class Engine:
             document for document in self._ready().every_document(private=private) if document.kind != "image"
         )
 
-    def evaluate(self, queries: Pathlike, judgements: Pathlike | None = None, models: Sequence[Model] = ("bm25",), depth: int = 100) -> "Evaluation":
+    def evaluate(
+        self,
+        queries: Pathlike,
+        judgements: Pathlike | None = None,
+        models: Sequence[Model] = ("bm25",),
+        depth: int = 100,
+    ) -> "Evaluation":
         """Run judged queries under each model. The files are TREC's, or JSON Lines."""
         from souluo.evaluation import evaluate, read_topics
 

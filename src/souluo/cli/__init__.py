@@ -1,1 +1,19 @@
 """The command line: a thin shell over the API."""
+
+import os
+import sys
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, for nothing
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    from souluo.cli.commands import app
+    from souluo.cli.terminal import say
+    from souluo.errors import SouluoError, UsageError
+
+    try:
+        app(prog_name="souluo")
+    except (SouluoError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -81,7 +81,7 @@ class _Head:
                 name = (attr("name") or attr("property") or attr("itemprop") or attr("http-equiv") or "").lower()
                 if name in ("robots", "souluo"):
                     self.robots += f",{attr('content')}"
-                elif not self.meta.get(name):
+                elif not self.meta.get(name) and (name != "refresh" or element.closest("noscript") is None):
                     self.meta[name] = tidy((attr("content") or "")[:1000])
             elif tag == "script":
                 (self.linked_data if attr("type") == "application/ld+json" else self.scripts).append(element.text)

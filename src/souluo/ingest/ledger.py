@@ -170,7 +170,7 @@ class Ledger:
             cause = doomed[0].outcome
             report.warnings.append(
                 f"Held back: {pages} of the {kept} documents of {name} would be removed "
-                f"({cause.reason}: {cause.detail}). They stay searchable. If they really are gone, run this again with --force."
+                f"({cause.reason}: {cause.detail}). They stay searchable. If they are gone, use --force."
             )
             doomed = []
         self.forget(doomed + moved, report)

@@ -33,6 +33,11 @@ class Report(Struct):
     def failures(self) -> dict[str, int]:
         return {reason: count for reason, count in self.outcomes.items() if reason in FAILURES}
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether a crawl got no page at all, for want of an answer."""
+        return not self.visited and not self.removed and bool(self.failures.keys() - {Reason.GONE})
+
     def count(self, reason: str, times: int = 1) -> None:
         if times:
             self.outcomes[reason] = self.outcomes.get(reason, 0) + times

@@ -1,8 +1,8 @@
 """The one process that writes to a collection, with its stores open."""
 
-import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from souluo.errors import StorageError
@@ -19,7 +19,6 @@ from souluo.store.catalog import Catalog, chunks
 from souluo.store.rows import RECORD, Row, Source
 from souluo.text.analysis import Lexicon
 
-_log = logging.getLogger("souluo")
 _SOON_SECONDS, _SOON_PAGES, _LATEST_SECONDS = 2.0, 200, 15.0
 _FIRST_PAGES = 20
 _LOST = Outcome(Reason.DAMAGED, "its capture in the archive was damaged: crawl or add it again")
@@ -48,6 +47,9 @@ class Writer:
     def close(self) -> None:
         self.workers.close()
         self.indexer.close()
+        if self._noted_at:
+            with suppress(StorageError):
+                self.catalog.save_note("progress", None)
 
     def catch_up(self) -> None:
         """Mend what a crash left undone, and apply the settings that have changed since the last run."""

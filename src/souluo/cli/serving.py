@@ -1,0 +1,125 @@
+"""The commands that serve search."""
+
+import re
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from souluo.api import Engine, Report
+from souluo.cli.options import BaseUrl, Connections, Data, Delay, Depth, Host, MaxPages, Port, Scope
+from souluo.cli.terminal import say, show, show_report, watching
+from souluo.errors import SouluoError, UsageError
+
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _announce(engine: Engine, address: str) -> None:
+    show(f"Search:  {address}/")
+    show(f"Console: {address}/admin/status" + ("" if engine.settings.admin_token else f"?token={engine.admin_token}"))
+
+
+def serve(
+    host: Host = None,
+    port: Port = None,
+    workers: Annotated[int, Option(min=1, help="Server processes.")] = 1,
+    data: Data = None,
+) -> None:
+    """Serve the search site, the API and the console."""
+    from souluo.web.server import Server
+
+    with Engine(data, host=host, port=port) as engine:
+        server = Server(engine)
+        _announce(engine, server.address)
+        server.run(workers)
+
+
+def up(
+    sources: Annotated[
+        list[str] | None, Argument(metavar="SOURCE...", help="URLs and paths. With none: every known site.")
+    ] = None,
+    every: Annotated[str | None, Option(help="Refresh on a schedule, such as 30m, 6h or 1d.")] = None,
+    host: Host = None,
+    port: Port = None,
+    delay: Delay = None,
+    connections: Connections = None,
+    depth: Depth = None,
+    max_pages: MaxPages = None,
+    scope: Scope = None,
+    base_url: BaseUrl = None,
+    data: Data = None,
+) -> None:
+    """Crawl URLs or add paths, and serve search at once, while it fills."""
+    period = None if every is None else _seconds(every)
+    paths = [
+        source for source in sources or [] if "://" not in source and (Path(source).exists() or not _is_host(source))
+    ]
+    urls = [source for source in sources or [] if source not in paths]
+    limits = {"delay": delay, "connections": connections, "depth": depth, "max_pages": max_pages, "scope": scope}
+    with Engine(data, host=host, port=port) as engine:
+        steps: list[Callable[[], Report]] = [lambda: engine.add(*paths, base_url=base_url, eager=True)] * bool(paths)
+        steps += [lambda: engine.crawl(urls, full=False, force=False, every=period, **limits)] * bool(urls or not paths)
+        _serve_while_filling(engine, steps, period)
+
+
+def demo(port: Port = None, host: Host = None, data: Data = None) -> None:
+    """Crawl the bundled sample site from loopback, and serve search over it. Nothing is kept unless --data is given."""
+    from souluo.demo import sample_settings, sample_site
+
+    with ExitStack() as stack:
+        url = stack.enter_context(sample_site())
+        folder = data or Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="souluo-demo-", ignore_cleanup_errors=True))
+        )
+        engine = stack.enter_context(Engine(folder, host=host, port=port, **sample_settings()))
+        say("Try: 图书馆 开放时间 · 獎學金 · yinyue · 防火强 · 教授 · scholarship")
+        _serve_while_filling(engine, [lambda: engine.crawl(url, force=True)], None)
+
+
+def _serve_while_filling(engine: Engine, steps: list[Callable[[], Report]], period: float | None) -> None:
+    from souluo.web.server import Server
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server = Server(engine)
+    with suppress(KeyboardInterrupt), server.in_background():
+        _announce(engine, server.address)
+        while True:
+            started = time.monotonic()
+            for step in steps:
+                _fill(engine, step)
+            say(f"Serving at {server.address}/ until Ctrl-C.")
+            while period is None:
+                threading.Event().wait(3600)
+            time.sleep(max(period - (time.monotonic() - started), period / 10))
+
+
+def _fill(engine: Engine, step: Callable[[], Report]) -> None:
+    """A round that fails does not stop a server that has something to serve."""
+    try:
+        with watching(engine):
+            report = step()
+        show_report(report, as_json=False)
+    except SouluoError as error:
+        if not engine.kinds():
+            raise
+        say(f"Error: {error}")
+
+
+def _is_host(source: str) -> bool:
+    return (
+        re.match(r"(?:localhost|[\w-]+(?:\.[\w-]+)*\.(?:cn|com|org|net|edu|gov|io|tw|hk|[0-9]+))(?:[:/]|$)", source)
+        is not None
+    )
+
+
+def _seconds(period: str) -> float:
+    found = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?)\s*([smhd])", period.strip().lower())
+    if not found or not float(found[1]):
+        raise UsageError(f"--every is {period!r}. Write it as 90s, 30m, 6h or 1d.")
+    return float(found[1]) * _UNIT_SECONDS[found[2]]
