@@ -24,7 +24,7 @@ from souluo.ingest.report import Progress, Report
 from souluo.model import Capture, Document, Page
 from souluo.search import wordlists
 from souluo.search.results import Model, Request, Results
-from souluo.search.searcher import Searcher
+from souluo.search.searcher import NotQuick, Searcher
 from souluo.search.wordlists import ListName
 from souluo.settings import Crawling, seed_of
 from souluo.urls import canonical, is_web
@@ -112,6 +112,14 @@ class Engine:
             else searcher.search(request)
         )
 
+    def answer_if_quick(self, request: Request) -> Results | None:
+        """The same, or None where the answer might take more than a few milliseconds."""
+        try:
+            with self._searcher.hurried(request):
+                return None if self._privacy else self.answer(request)
+        except NotQuick:
+            return None
+
     def _answer_at(self, version: object, request: Request) -> Results:
         return self._searcher.search(request)
 
@@ -168,10 +176,22 @@ class Engine:
 
         flags = {name: value for name, value in flags.items() if value is not None}
         configuration.convert(flags, Crawling, "the options")
-        seeds = [seed_of(url) for given in urls for url in ([given] if isinstance(given, str) else given)]
+        seeds = self.seeds(url for given in urls for url in ([given] if isinstance(given, str) else given))
+        return self._run(CrawlSites(seeds, flags, full, force, every))
+
+    def refresh(self, urls: Sequence[str] = (), *, full: bool = False) -> Report:
+        """As `crawl`, but a known site keeps the flags that it was last crawled with."""
+        from souluo.api.jobs import CrawlSites
+
+        return self._run(CrawlSites(self.seeds(urls), {}, full, keeps_flags=True))
+
+    @staticmethod
+    def seeds(urls: Iterable[str]) -> list[str]:
+        """The URLs in their one spelling. Raises for one that cannot be crawled."""
+        seeds = [seed_of(url) for url in urls]
         if not all(map(is_web, seeds)):
             raise UsageError("Only http and https URLs are crawled. For files and folders, use `souluo add`.")
-        return self._run(CrawlSites(seeds, flags, full, force, every))
+        return seeds
 
     def add(
         self,
@@ -302,6 +322,13 @@ class Engine:
             except NoCollection:
                 kinds = {}
             return inquiry.status(self.folder, catalog, kinds)
+
+    def current_progress(self) -> Progress | None:
+        """Of the run that is going on, in whichever process."""
+        from souluo.api import inquiry
+
+        with self._catalog() as catalog:
+            return inquiry.current_progress(catalog)
 
     def why(self, url: str) -> "Why":
         """What became of a URL, or of a file or a record with this path or id."""

@@ -23,7 +23,7 @@ from souluo.store.rows import RECORD, Row
 from souluo.store.tombstones import Tombstones
 from souluo.urls import is_web, role_of
 
-_LIVE_SECONDS = 5
+_LIVE_SECONDS = 30  # an older note is from a run that was killed
 
 
 class SourceStatus(Struct):
@@ -59,7 +59,7 @@ class Why(Struct):
 
 
 def status(folder: Path, catalog: Catalog, kinds: dict[str, int]) -> Status:
-    outcomes, archive, progress = catalog.outcomes(), Archive(folder), catalog.note("progress", Progress)
+    outcomes, archive = catalog.outcomes(), Archive(folder)
     sources = [
         SourceStatus(source.name, source.kind, dict(outcomes.get(number, Counter()).most_common()), source.unfinished)
         for number, source in catalog.sources().items()
@@ -72,8 +72,13 @@ def status(folder: Path, catalog: Catalog, kinds: dict[str, int]) -> Status:
         sorted(sources, key=lambda source: source.name),
         catalog.tombstones(),
         sum(archive.path(number).stat().st_size for number in archive.numbers()),
-        progress if progress and time.time() - progress.at < _LIVE_SECONDS else None,
+        current_progress(catalog),
     )
+
+
+def current_progress(catalog: Catalog) -> Progress | None:
+    progress = catalog.note("progress", Progress)
+    return progress if progress and time.time() - progress.at < _LIVE_SECONDS else None
 
 
 def find_row(catalog: Catalog, url: str) -> Row | None:

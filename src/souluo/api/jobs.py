@@ -42,6 +42,7 @@ class CrawlSites(Struct, tag=True):
     full: bool = False
     force: bool = False
     every: float | None = None
+    keeps_flags: bool = False
 
 
 class AddPaths(Struct, tag=True):
@@ -216,7 +217,7 @@ class _Desk:
         return report
 
     def _include(self, job: CrawlSites) -> list[Source]:
-        """A site that is named takes the flags that are given. Otherwise it keeps those that it had."""
+        """A site that is named has only the flags that are given. Any other keeps those that it had."""
         assert self._crawl is not None
         known = {source.name: source.flags for source in self._writer.rules.sources.values() if source.kind == "site"}
         seeds = job.seeds or list(
@@ -224,7 +225,10 @@ class _Desk:
         )
         if not seeds:
             raise UsageError("No site is known yet. Name one: souluo crawl https://example.org/")
-        sources = [Source(seed, "site", ({} if job.seeds else known.get(seed, {})) | job.flags) for seed in seeds]
+        sources = [
+            Source(seed, "site", ({} if job.seeds and not job.keeps_flags else known.get(seed, {})) | job.flags)
+            for seed in seeds
+        ]
         sources = [source for source in sources if job.seeds or source.name not in self._writer.ledger.tombstones]
         for source in sources:
             self._crawl.include(source, full=job.full, force=job.force, every=job.every)

@@ -48,7 +48,11 @@ class Evaluation(Struct):
             (topic, [run.scores[place][key] for run in self.runs.values()]) for place, topic in enumerate(self.topics)
         ]
         rows.sort(key=lambda row: (min(row[1]) - max(row[1]), row[1][0]))
-        return jinja2.Environment(autoescape=True).from_string(source).render(runs=self.runs, rows=rows, key=key, levels=RECALL_LEVELS)
+        return (
+            jinja2.Environment(autoescape=True)
+            .from_string(source)
+            .render(runs=self.runs, rows=rows, key=key, levels=RECALL_LEVELS)
+        )
 
 
 def evaluate(searcher: Searcher, topics: list[Topic], models: Sequence[Model], depth: int) -> Evaluation:

@@ -155,7 +155,9 @@ class Crawl:
         hosts = {host for scope in scopes.values() for host in scope.hosts}
         outside = [row.url for row in self._catalog.with_outcome(Reason.OUT_OF_SCOPE, 20_000, scopes)]
         places = Counter(folder_of(url) if host_of(url) in hosts else f"{origin_of(url)}/" for url in outside)
-        report.out_of_scope = dict(sorted(places.most_common(), key=lambda place: host_of(place[0]) not in hosts)[:_NAMED_PLACES])
+        report.out_of_scope = dict(
+            sorted(places.most_common(), key=lambda place: host_of(place[0]) not in hosts)[:_NAMED_PLACES]
+        )
         if shells := report.outcomes.get(Reason.SCRIPT_SHELL):
             report.warnings.append(
                 f"{shells} pages are empty until their scripts run. Set `render = true` for the site in souluo.toml."

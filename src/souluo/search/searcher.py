@@ -1,7 +1,9 @@
 """Searches a collection's latest commit. Takes no lock, and may be used from many threads."""
 
+import re
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -27,6 +29,12 @@ from souluo.text.folding import fold
 
 MAX_QUERY_CHARS = 2000
 MAX_LIMIT = 1000
+_QUICK_CHARS, _QUICK_HITS, _QUICK_DOCUMENTS = 40, 50, 250_000
+_SLOW_SIGNS = re.compile(r'[*~"“]|\?\w')
+
+
+class NotQuick(Exception):
+    """See `Searcher.hurried`."""
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:
@@ -69,12 +77,39 @@ class Searcher:
         self._current: tuple[object, Snapshot, WordLists] | None = None
         self._vocabularies: dict[bool, Vocabulary] = {}
         self._forward: ForwardIndex | None = None
+        self._hurried = 0
         self._opening, self._listing, self._counting = threading.Lock(), threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def hurried(self, request: Request) -> Iterator[None]:
+        """Within it, this thread gets `NotQuick` instead of a search or a table that may take long to make."""
+        is_plain = (
+            request.model == "bm25"
+            and not request.explain
+            and not request.like
+            and not _SLOW_SIGNS.search(request.query)
+        )
+        is_small = len(request.query) <= _QUICK_CHARS and request.page * request.limit <= _QUICK_HITS
+        is_near = (
+            self._engine.address == "embedded" and self._current and self._current[1].view.size <= _QUICK_DOCUMENTS
+        )
+        if not (is_plain and is_small and is_near):
+            raise NotQuick
+        self._hurried = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._hurried = 0
+
+    def _take_time(self) -> None:
+        if self._hurried == threading.get_ident():
+            raise NotQuick
 
     def current(self) -> tuple[object, Snapshot, WordLists]:
         """A version that changes whenever any answer may, and what goes with it."""
         version = tuple(map(_stamp, self._watched))
         if self._current is None or self._current[0] != version:
+            self._take_time()
             with self._opening:
                 if self._current is None or self._current[0] != version:
                     self._current = version, self._open(), WordLists(self._folder)
@@ -178,6 +213,7 @@ class Searcher:
     def _vocabulary(self, snapshot: Snapshot, private: bool) -> Vocabulary:
         known = self._vocabularies.get(private)
         if known is None or not known.serves(snapshot):
+            self._take_time()
             with self._listing:
                 known = self._vocabularies.get(private)
                 if known is None or not known.serves(snapshot):

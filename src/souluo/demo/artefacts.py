@@ -1,0 +1,78 @@
+"""The sample site's pictures and attachments, made when it starts."""
+
+import colorsys
+import io
+import math
+import random
+import tempfile
+from pathlib import Path
+
+import office_oxide
+from PIL import Image, ImageDraw
+
+_WIDTH, _HEIGHT = 1280, 860
+
+
+def picture(name: str) -> bytes:
+    """Hills and spruces, in colours that follow from the name."""
+    chance = random.Random(name)
+    hue = chance.random()
+
+    def colour(shift: float, lightness: float, saturation: float = 0.38) -> tuple[int, ...]:
+        return tuple(round(255 * part) for part in colorsys.hls_to_rgb((hue + shift) % 1, lightness, saturation))
+
+    image = Image.new("RGB", (_WIDTH, _HEIGHT))
+    draw = ImageDraw.Draw(image)
+    for y in range(_HEIGHT):
+        draw.line((0, y, _WIDTH, y), colour(0.14 * y / _HEIGHT, 0.72 + 0.3 * y / _HEIGHT * 0.8, 0.6))
+    draw.circle((chance.randrange(200, 1080), chance.randrange(140, 280)), 70, colour(0.12, 0.96, 0.9))
+    for layer in range(4):
+        phase, length, shade = chance.random() * 9, chance.uniform(130, 260), colour(0.03, 0.66 - 0.13 * layer)
+        ridge = [
+            (x, 400 + 105 * layer + 50 * math.sin(x / length + phase) + 14 * math.sin(x / 61 + phase))
+            for x in range(0, _WIDTH + 8, 8)
+        ]
+        draw.polygon([(0, _HEIGHT), *ridge, (_WIDTH, _HEIGHT)], shade)
+        for x, y in chance.sample(ridge, 7 * (layer > 1)):
+            size = chance.uniform(9, 15) * layer
+            for tier in range(3):
+                top, half = y - size * (3.1 - 0.8 * tier), size * (0.5 + 0.22 * tier)
+                draw.polygon([(x, top), (x - half, top + size * 1.7), (x + half, top + size * 1.7)], shade)
+    buffer = io.BytesIO()
+    image.reduce(2).save(buffer, "JPEG", quality=88)
+    return buffer.getvalue()
+
+
+def document(name: str, pages: list[str]) -> bytes:
+    if name.endswith(".pdf"):
+        return _pdf(pages)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / Path(name).name
+        office_oxide.create_from_markdown("\n\n".join(pages), path.suffix[1:], path)
+        return path.read_bytes()
+
+
+def _pdf(pages: list[str]) -> bytes:
+    """With one of the Chinese fonts that every PDF reader has, so that none is embedded."""
+    font = "/BaseFont/STSong-Light"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{4 + 2 * place} 0 R' for place in range(len(pages)))}]>>",
+        f"<</Type/Font/Subtype/Type0{font}/Encoding/UniGB-UCS2-H"
+        f"/DescendantFonts[<</Type/Font/Subtype/CIDFontType0{font}"
+        "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>"
+        "/FontDescriptor<</FontName/STSong-Light/Flags 6>>>>]>>",
+    ]
+    for text in pages:
+        lines = [line[start : start + 32] for line in text.splitlines() for start in range(0, len(line), 32)]
+        shown = " ".join(f"T* <{line.encode('utf-16-be').hex()}> Tj" for line in lines)
+        stream = f"BT /F 14 Tf 26 TL 72 790 Td {shown} ET"
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects) + 2} 0 R>>"
+        )
+        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(body):010d} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    return f"{body}{table}trailer\n<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n".encode()

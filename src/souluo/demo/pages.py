@@ -1,0 +1,25 @@
+"""The sample site's files, made from content.toml."""
+
+import tomllib
+from pathlib import Path
+
+import jinja2
+
+from souluo.demo.artefacts import document, picture
+
+_HERE = Path(__file__).parent
+
+
+def sample_files() -> dict[str, bytes]:
+    pages = tomllib.loads((_HERE / "content.toml").read_text("utf-8"))["pages"]
+    template = jinja2.Environment(autoescape=True).from_string((_HERE / "page.html").read_text("utf-8"))
+    files = {"/robots.txt": b"User-agent: *\nDisallow: /drafts/\n"}
+    for page in pages:
+        listed = [other for other in pages if page.get("lists") and other.get("column") in page["lists"]]
+        files[page["path"]] = template.render(page=page, listed=listed).encode()
+        for place, _ in enumerate(page.get("pictures", [])):
+            path = page["path"].replace(".html", f"-{place}.jpg")
+            files[path] = picture(path)
+        for attachment in page.get("attachments", []):
+            files[attachment["path"]] = document(attachment["path"], attachment["pages"])
+    return files

@@ -1,0 +1,75 @@
+"""Runs the web application on uvicorn: in this process, in a thread, or in several processes."""
+
+import json
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from souluo.api import Engine
+from souluo.errors import SouluoError
+
+_HANDED_DOWN = "_SOULUO_SERVER"
+_OPTIONS: dict[str, Any] = {"access_log": False, "log_level": "warning", "proxy_headers": False, "server_header": False}
+_OPTIONS |= {"ws": "none", "timeout_graceful_shutdown": 10, "timeout_keep_alive": 30}
+
+
+def worker_app() -> ASGIApp:
+    from souluo.web.app import make_app
+
+    folder, overrides = json.loads(os.environ[_HANDED_DOWN])
+    return make_app(Engine(folder, **overrides))
+
+
+class Server:
+    """The port is bound at once, so that a busy one is an error before anything else is done."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, host, port = engine, engine.settings.host, engine.settings.port
+        try:
+            self._socket = socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+            )
+        except OSError as error:
+            raise SouluoError(
+                f"Cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}). Choose another with --port."
+            ) from None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        self.address = f"http://{shown}:{self._socket.getsockname()[1]}{engine.settings.root_path.rstrip('/')}"
+        engine.create()
+        engine.kinds(private=False)  # fails now if the index is damaged
+
+    def _single(self) -> uvicorn.Server:
+        from souluo.web.app import make_app
+
+        return uvicorn.Server(uvicorn.Config(make_app(self._engine), **_OPTIONS))
+
+    def run(self, workers: int) -> None:
+        if workers == 1:
+            self._single().run([self._socket])
+            return
+        from uvicorn.supervisors import Multiprocess
+
+        with tempfile.TemporaryDirectory(prefix="souluo-metrics-") as metrics:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+            os.environ[_HANDED_DOWN] = json.dumps([str(self._engine.folder), self._engine.overrides])
+            config = uvicorn.Config(f"{__name__}:worker_app", factory=True, workers=workers, **_OPTIONS)
+            Multiprocess(config, sockets=[self._socket]).run()
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        server = self._single()
+        thread = threading.Thread(target=server.run, args=([self._socket],), name="server", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            thread.join(15)

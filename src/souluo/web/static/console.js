@@ -1,0 +1,40 @@
+// The status page: draws the last two minutes of the crawl, and keeps its counts current.
+const root = document.documentElement.dataset.root;
+const POINTS = 120;
+const charts = [...document.querySelectorAll("[data-series]")].map((figure) => ({ figure, values: [] }));
+let ticks = 0;
+let phase;
+
+function draw({ figure, values }) {
+  const top = Math.max(...values, 1) * 1.1;
+  const points = values.map((value, at) => `${(300 * at) / Math.max(values.length - 1, 20)},${79 - (79 * value) / top}`);
+  figure.querySelector("polyline").setAttribute("points", points.join(" "));
+  figure.querySelector("polygon").setAttribute("points", `0,80 ${points.join(" ")} ${points.at(-1).split(",")[0]},80`);
+  figure.querySelector("b").textContent = values.at(-1).toLocaleString();
+}
+
+async function refresh() {
+  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (fresh && fresh.innerHTML !== part.innerHTML) part.replaceWith(fresh);
+  }
+}
+
+async function tick() {
+  try {
+    const progress = await (await fetch(`${root}/admin/live`)).json();
+    for (const chart of charts) {
+      chart.values = [...chart.values, progress?.[chart.figure.dataset.series] ?? 0].slice(-POINTS);
+      draw(chart);
+    }
+    ticks += 1;
+    if (progress?.phase !== phase || ticks < 4 || ticks % (progress ? 3 : 10) === 0) await refresh();
+    phase = progress?.phase;
+  } catch {
+    // The server is restarting: the next tick tries again.
+  }
+  setTimeout(tick, 1000);
+}
+
+if (charts.length) tick();
