@@ -23,8 +23,8 @@ def picture(name: str) -> bytes:
 
     image = Image.new("RGB", (_WIDTH, _HEIGHT))
     draw = ImageDraw.Draw(image)
-    for y in range(_HEIGHT):
-        draw.line((0, y, _WIDTH, y), colour(0.14 * y / _HEIGHT, 0.72 + 0.3 * y / _HEIGHT * 0.8, 0.6))
+    for row in range(_HEIGHT):
+        draw.line((0, row, _WIDTH, row), colour(0.14 * row / _HEIGHT, 0.72 + 0.24 * row / _HEIGHT, 0.6))
     draw.circle((chance.randrange(200, 1080), chance.randrange(140, 280)), 70, colour(0.12, 0.96, 0.9))
     for layer in range(4):
         phase, length, shade = chance.random() * 9, chance.uniform(130, 260), colour(0.03, 0.66 - 0.13 * layer)
@@ -68,7 +68,8 @@ def _pdf(pages: list[str]) -> bytes:
         shown = " ".join(f"T* <{line.encode('utf-16-be').hex()}> Tj" for line in lines)
         stream = f"BT /F 14 Tf 26 TL 72 790 Td {shown} ET"
         objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects) + 2} 0 R>>"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>"
+            f"/Contents {len(objects) + 2} 0 R>>"
         )
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"

@@ -19,7 +19,7 @@ from souluo.urls import folder_of
 _REPEATS = 3  # pages that a block of the rest stands on, for it to be a menu or a footer
 _EDGE_PAGES, _EDGE_SHARE = 10, 0.8  # the same for a block at an end of the main text
 _DECORATION_PAGES = 5
-_MAX_ANCHORS = 10
+MAX_ANCHORS = 10
 _NAMED_ONLY = (Reason.CAPTCHA, Reason.LOGIN_PAGE, Reason.FIREWALL)
 
 
@@ -129,7 +129,7 @@ class Survey:
                         owners[target.id].append((page, mention))
         for number, counted in texts.items():
             self.nodes[number].context.anchors = sorted(
-                sorted(counted, key=lambda text: (-counted[text], text))[:_MAX_ANCHORS]
+                sorted(counted, key=lambda text: (-counted[text], text))[:MAX_ANCHORS]
             )
         for node in self.nodes.values():
             if node.summary.kind != "page" or node.context.by_name:

@@ -89,7 +89,7 @@ class Gate:
         await app(scope, receive, send_with_headers)
 
     def _identify(self, scope: Scope) -> None:
-        """Forwarding headers are believed from a trusted proxy alone, and read from the right, where it adds to them."""
+        """Forwarding headers are believed from a trusted proxy alone, and read from the right, where it adds."""
         visitor, root, signed_in = (scope.get("client") or ("",))[0], self._root, False
         if self._proxies and self._is_proxy(visitor):
             headers = dict(scope["headers"])

@@ -29,7 +29,7 @@ class Parameters:
 
     def __init__(self, request: Request) -> None:
         self.pairs = parse_qsl(request.scope["query_string"].decode(errors="replace"))
-        self._values = dict(self.pairs)
+        self._values: dict[str, str] = dict(self.pairs)
 
     def text(self, name: str, default: str = "") -> str:
         return self._values.get(name, default)

@@ -120,7 +120,8 @@ class Site:
 
     async def theme(self, request: Request) -> Response:
         colour = self._engine.settings.colour or _ACCENT
-        rules = f":root{{--accent:{_legible(colour, dark=False)}}}@media(prefers-color-scheme:dark){{:root{{--accent:{_legible(colour, dark=True)}}}}}"
+        light, dark = (f":root {{ --accent: {_legible(colour, dark=dark)} }}" for dark in (False, True))
+        rules = f"{light} @media (prefers-color-scheme: dark) {{ {dark} }}"
         return Response(rules, headers=_CACHED, media_type="text/css")
 
     async def logo(self, request: Request) -> Response:

@@ -1,0 +1,139 @@
+"""Ranking, main text, word cutting and file reading, against public labels."""
+
+import base64
+import gzip
+import json
+import re
+import time
+from collections import Counter
+from itertools import accumulate, pairwise
+from statistics import fmean
+from unittest.mock import patch
+
+import souluo
+from scripts import servers
+from souluo.evaluation.measures import measure
+from souluo.index import entries
+from souluo.ingest import survey
+from souluo.search import ranking as priors
+from souluo.search.words import WEIGHTS
+from souluo.text.analysis import Lexicon, analysis_for
+from souluo.text.folding import RUN, fold
+
+SETS = ("capretrieval", "qbqtc", "dureader-demo", "cmrc2018", "cranfield", "libreoffice-zh-cn")
+_BASE = "http://help.test/"
+
+
+def filled(inputs, name, label="", **settings):
+    engine = souluo.open(inputs.scratch / f"{name}{label}", **settings)
+    if name != "libreoffice-zh-cn":
+        engine.add_records(inputs.lines(f"retrieval/{name}/corpus.jsonl.gz"))
+        return engine
+    root, copy = inputs.site("libreoffice-help-zh-cn"), inputs.scratch / "help"
+    for page in root.rglob("*.html") if not copy.exists() else ():  # the queries stand in these tags
+        target = copy / page.relative_to(root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(re.sub(rb'<meta itemprop="keywords"[^>]*>', b"", page.read_bytes()))
+    engine.add(copy, base_url=_BASE)
+    return engine
+
+
+def scores(engine, inputs, name):
+    """For each query. The weights were tuned on those in even places."""
+    key = "MRR@10" if name == "libreoffice-zh-cn" else "nDCG@10"
+    found = [([hit.id.removeprefix(_BASE) for hit in engine.search(query["text"]).hits], query["relevant"]) for query in inputs.queries(name)]
+    return [measure(ids, grades, 10)[key] if any(grades.values()) else 0.0 for ids, grades in found]
+
+
+def ranking(inputs):
+    for name in SETS:
+        each = scores(filled(inputs, name), inputs, name)
+        yield {"set": name, "all": fmean(each), "tuned half": fmean(each[::2]), "other half": fmean(each[1::2])}
+
+
+def ablation(inputs):
+    opened = {name: filled(inputs, name) for name in SETS}
+    signals = {"nothing": [], "words": ["word"], "closeness": ["pair", "neighbours", "whole"], "title score": ["title"]}
+    patches = {signal: [patch.object(WEIGHTS, name, 0.0) for name in names] for signal, names in signals.items()}
+    patches["light stop words"] = [patch.object(WEIGHTS, "stop", 1.0)]
+    patches |= {name: [patch.object(priors.PRIORS, name, 0.0)] for name in ("link_rank", "shallow", "list_page")}
+    for signal, changes in patches.items():
+        for change in changes:
+            change.start()
+        yield {"without": signal} | {name: fmean(scores(engine, inputs, name)) for name, engine in opened.items()}
+        patch.stopall()
+    built = {"title repeats": (entries, "TITLE_TIMES", 1), "headings": (entries, "HEADING_TIMES", 1), "anchor text": (survey, "MAX_ANCHORS", 0)}
+    for signal, change in built.items():
+        with patch.object(*change):
+            names = SETS if signal == "title repeats" else SETS[-1:]
+            yield {"without": signal} | {name: fmean(scores(filled(inputs, name, signal, workers=0), inputs, name)) for name in names}
+
+
+def engines(inputs):
+    with servers.opensearch() as (node,):
+        for name in SETS:
+            remote = filled(inputs, name, "-remote", index=node.url, index_replicas=0)
+            yield {"set": name, "embedded": fmean(scores(filled(inputs, name), inputs, name)), "OpenSearch": fmean(scores(remote, inputs, name))}
+
+
+def _f1(found, gold):
+    shared = sum((found & gold).values())
+    return 2 * shared / (found.total() + gold.total()) if shared else 0.0
+
+
+def _fours(text):
+    text = "".join((text or "").split())
+    return Counter(text[start : start + 4] for start in range(len(text) - 3))
+
+
+def extraction(inputs):
+    import trafilatura
+
+    readers = {
+        "souluo": lambda page: souluo.read_page(page["body"], page["url"], page["content_type"]).text,
+        "trafilatura": lambda page: trafilatura.extract(page["body"], url=page["url"]),
+    }
+    for name in ("magic-html-article", "magic-html-forum", "scrapinghub"):
+        pages = [page | {"body": base64.b64decode(page["html_b64"])} for page in inputs.lines(f"extraction/{name}.jsonl.gz")]
+        for is_chinese in (True, False):
+            chosen, others = ([page for page in pages if page["lang"].startswith("zh") == wanted] for wanted in (is_chinese, not is_chinese))
+            figures = {"set": name, "Chinese": is_chinese, "pages": len(chosen)}
+            for who, read in readers.items() if chosen else ():
+                for page in others[:5]:  # imports, on other pages: a page's links and class names are read once only
+                    read(page)
+                started = time.process_time()
+                texts = [read(page) for page in chosen]
+                figures[f"{who} ms"] = (time.process_time() - started) / len(chosen) * 1e3
+                figures[f"{who} F1"] = fmean(_f1(_fours(text), _fours(page["text"])) for text, page in zip(texts, chosen, strict=True))
+            if chosen:
+                yield figures | {"times faster": figures["trafilatura ms"] / figures["souluo ms"]}
+
+
+def segmentation(inputs):
+    """Over the stretches of Chinese words: punctuation, digits and Latin letters are cut by rule."""
+
+    def spans(words):
+        return Counter(pairwise(accumulate(map(len, words), initial=0)))
+
+    for name in ("pku", "ud-gsdsimp"):
+        text = fold(gzip.decompress((inputs.data / f"segmentation/{name}.txt.gz").read_bytes()).decode())
+        marked = (" ".join(word if RUN.fullmatch(word) else "\n" for word in line.split()) for line in text.splitlines())
+        stretches = [words for line in marked for stretch in line.split("\n") if (words := stretch.split())]
+        figures = {"set": name}
+        for analyzer in ("default", "words", "maxmatch", "bigram", "chars"):
+            found, gold = Counter(), Counter()
+            for place, words in enumerate(stretches):
+                tokens = analysis_for(Lexicon(analyzer)).tokens("".join(words))
+                own = [(at, at + len(token)) for at, token in enumerate(tokens)] if analyzer == "bigram" else spans(tokens)
+                found.update((place, span) for span in own)
+                gold.update((place, span) for span in spans(words))
+            figures[analyzer] = _f1(found, gold)
+        yield figures
+
+
+def files(inputs):
+    expected = json.loads((inputs.data / "documents/expected.json").read_text("utf-8"))
+    with souluo.open(inputs.scratch / "data") as engine:
+        engine.add(inputs.data / "documents", treat_as="files")
+        found = {name: any(hit.url.endswith(name) for hit in engine.search(f'"{facts["phrase"]}"', limit=50).hits) for name, facts in expected.items()}
+    yield {"files": len(found), "found by their phrase": sum(found.values()), "missed": [name for name, hit in found.items() if not hit]}
