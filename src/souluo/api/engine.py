@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -21,6 +22,7 @@ from souluo.api.tokens import token
 from souluo.errors import InputError, NoCollection, NothingFound, UsageError
 from souluo.files import write_whole
 from souluo.ingest.report import Progress, Report
+from souluo.ingest.workers import LocalWorkers
 from souluo.model import Capture, Document, Page
 from souluo.search import wordlists
 from souluo.search.results import Model, Request, Results
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from souluo.store.querylog import QueryLog
 
 Pathlike = str | os.PathLike[str]
+_MANY_FILES = 200
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -157,11 +160,11 @@ class Engine:
 
     # Changing
 
-    def _run(self, job: "Job") -> Report:
+    def _run(self, job: "Job", workers: LocalWorkers | None = None) -> Report:
         from souluo.api import jobs
 
         self.settings = configuration.load(self.folder, self.overrides)
-        return jobs.run(job, self.folder, self.settings, self.progress, self._stop)
+        return jobs.run(job, self.folder, self.settings, self.progress, self._stop, workers or LocalWorkers(self.settings.workers))
 
     def crawl(
         self,
@@ -204,15 +207,16 @@ class Engine:
         eager: bool = False,
     ) -> Report:
         """Add files, folders, WARCs and record files. With `eager`, the first ones are searchable before the end."""
-        from souluo.api.jobs import AddPaths
-
         resolved = [Path(path).expanduser().resolve() for path in paths]
         if missing := [str(path) for path in resolved if not path.exists()]:
             raise InputError(f"There is no such file or folder: {', '.join(missing)}. Nothing was changed.")
         base_url = seed_of(f"{base_url.removesuffix('/')}/") if base_url else None
-        report = self._run(
-            AddPaths([str(path) for path in resolved], base_url, treat_as, mirror, private, force, eager)
-        )
+        with closing(LocalWorkers(self.settings.workers)) as workers:
+            if not self.settings.cluster and _is_much(resolved):
+                workers.start()
+            from souluo.api.jobs import AddPaths
+
+            report = self._run(AddPaths([str(path) for path in resolved], base_url, treat_as, mirror, private, force, eager), workers)
         if not (report.visited or report.removed or report.outcomes or report.warnings):
             causes = report.problems or [
                 "It holds no pages, documents, images or records. Dotfiles and links out of it are skipped."
@@ -435,3 +439,8 @@ class Engine:
         from souluo.store.querylog import QueryLog
 
         return QueryLog(self.folder, self.settings.log_days, lambda: self.admin_token)
+
+
+def _is_much(paths: list[Path]) -> bool:
+    files = (name for path in paths for _, _, names in os.walk(path) for name in names)
+    return len(list(islice(files, _MANY_FILES))) == _MANY_FILES

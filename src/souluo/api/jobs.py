@@ -17,6 +17,7 @@ from souluo.errors import InputError, NothingFound, SouluoError, StorageError, U
 from souluo.ingest import backups, upkeep
 from souluo.ingest.importing import Import, Treatment, record_key
 from souluo.ingest.report import Progress, Report
+from souluo.ingest.workers import LocalWorkers
 from souluo.ingest.writer import Writer
 from souluo.model import Item, number_of
 from souluo.outcomes import Outcome, Reason
@@ -85,7 +86,7 @@ class _Answer(Struct):
 
 
 def run(
-    job: Job, folder: Path, settings: Settings, progress: Callable[[Progress], None] | None, stop: threading.Event
+    job: Job, folder: Path, settings: Settings, progress: Callable[[Progress], None] | None, stop: threading.Event, workers: LocalWorkers
 ) -> Report:
     """Do the job as the writer, or hand it to the process that is, and wait."""
     may_create = isinstance(job, AddPaths | AddRecords) or (
@@ -101,7 +102,7 @@ def run(
             with (
                 _logging_to(folder),
                 closing(
-                    Writer(folder, settings, catalog, Lexicon(settings.analyzer, dictionary_words(folder)))
+                    Writer(folder, settings, catalog, Lexicon(settings.analyzer, dictionary_words(folder)), workers)
                 ) as writer,
             ):
                 writer.progress = progress

@@ -1,11 +1,13 @@
 """The command line: a thin shell over the API."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, for nothing
+    gc.set_threshold(100_000)  # most of what is made at the start lives to the end
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     from souluo.cli.commands import app
@@ -17,3 +19,5 @@ def main() -> None:
     except (SouluoError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # the process is ending, so nothing need be collected

@@ -167,6 +167,7 @@ class Dispatcher:
         host.buffer.popleft()
         if refusal := refusal or (robots.refusal(row.url) if robots else None):
             self._visits.append(Visit(row, Answer(outcome=refusal)))
+            self._wake.put(None)
         else:
             self._submit(host, row, self._order(host, row, scope), now)
         return True

@@ -10,18 +10,17 @@ from souluo.text.folding import RUN, fold
 
 def _label(*names: str) -> re.Pattern[str]:
     """A label with its colon, or alone in its cell. Forms pad labels with spaces."""
-    return re.compile(rf"(?:{'|'.join(' ?'.join(name) for name in names)})\]? ?(?::|$)\]? ?")
+    return re.compile(rf"(?:{'|'.join(' ?'.join(name) for name in names)})\]? ?(?::|$)\]? ?", re.MULTILINE)
 
 
 _PUBLISHED = _label(
     "发布时间", "发布日期", "发表时间", "发表日期", "发表于", "发布于", "公开日期", "published", "posted"
 )
 _DATED = re.compile(
-    rf"(?<![\u4e00-\u9fff]){_label('时间', '日期', '更新时间', '成文日期', '发文日期', 'date').pattern}"
-)
+    rf"(?<![\u4e00-\u9fff]){_label('时间', '日期', '更新时间', '成文日期', '发文日期', 'date').pattern}", re.MULTILINE)
 _AUTHOR = _label("作者", "发文机关", "发布机构", "发布单位", "来源", "供稿", "发布者", "发布人")
 _NUMBER = re.compile(r"[\u4e00-\u9fff]{1,12} ?\[ ?[12][0-9]{3} ?\] ?第? ?[0-9]{1,5} ?号")
-_CRUMBS = re.compile(r"(?:位置|首页|home).*[>»›→/]")
+_CRUMBS = re.compile(r"(?:位置 ?:|首页|home\b)[^\n>»›→/]{0,20}(?:[>»›→]| / ).*")
 _DATE_NAMES = ("pubdate", "publishdate", "article:published_time", "datepublished", "dc.date", "dcterms.issued", "date")
 _LABEL_CHARS = 160
 _AHEAD = 14  # blocks before the main text in which its facts are looked for
@@ -58,16 +57,12 @@ class Facts:
 
     def _after(self, label: re.Pattern[str]) -> list[str]:
         """What follows each such label: the rest of its block, or else the next block."""
-        lines, values = self._folded.split("\n"), []
-        shown = self._text.split("\n")
-        for place, line in enumerate(lines):
-            if found := label.search(line):
-                values.append(shown[place][found.end() :] or "".join(shown[place + 1 : place + 2]))
-        return values
+        ends = (found.end() for found in label.finditer(self._folded))
+        return [self._text[end : end + _LABEL_CHARS].removeprefix("\n").partition("\n")[0] for end in ends]
 
     def date(self, url: str, fetched: datetime.date, declared: str) -> datetime.date | None:
         """What a visitor sees wins over the meta tags, which templates often fill wrongly."""
-        has_year = re.search("[0-9]{2}|年", self._folded) is not None
+        has_year = re.search("20[0-9]{2}|19[0-9]{2}|[0-9]-[0-9]{2}-|年", self._folded) is not None
         labelled = self._after(_PUBLISHED) if has_year else []
         bylines = self._after(_DATED) if has_year else []
         bare = [
@@ -113,14 +108,9 @@ class Facts:
     def column(self, title: str) -> str:
         if name := self._meta.get("columnname") or self._meta.get("article:section"):
             return name[:40]
-        for line, folded in zip(self._text.split("\n"), self._folded.split("\n"), strict=True):
-            if _CRUMBS.search(folded):
-                steps = [step.strip() for step in re.split("[>»›→/]+", line)[1:]]
-                steps = [
-                    step for step in steps if step and step not in ("正文", "详情", "内容", title) and len(step) <= 20
-                ]
-                return steps[-1] if steps else ""
-        return ""
+        crumbs = _CRUMBS.search(self._folded)
+        steps = [step.strip() for step in re.split("[>»›→/]+", self._text[slice(*crumbs.span())])[1:]] if crumbs else []
+        return next((step for step in reversed(steps) if 0 < len(step) <= 20 and step not in ("正文", "详情", "内容", title)), "")
 
 
 def language_of(declared: str, text: str) -> str:
@@ -129,7 +119,7 @@ def language_of(declared: str, text: str) -> str:
     declared = {"zh-hans": "zh-cn", "zh-hant": "zh-tw", "zh-hans-cn": "zh-cn", "zh-hant-tw": "zh-tw"}.get(
         declared, declared
     )
-    sample = text[:600]
+    sample = text[:300]
     unspaced = "" if sample.isascii() else "".join(RUN.findall(sample))
     if len(unspaced) * 8 <= len(sample) or (declared[:2] in ("zh", "ja", "ko", "th") and declared != "zh"):
         return declared or ("en" if sample.isascii() and sample else "")

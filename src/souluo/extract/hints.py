@@ -3,20 +3,18 @@
 import re
 from functools import lru_cache
 
-# Flags. The first four hold for everything inside the element too.
+# Flags. The first three hold for everything inside the element too.
 NOISE = 1  # menus, footers, share bars
 ASIDE = 2  # often noise, but such names also wrap whole layouts
 COMMENT = 4
-HIDDEN = 8
-INHERITED = NOISE | ASIDE | COMMENT | HIDDEN
 BODY = 16  # named as an article's body
 CONTENT = 32  # named as content of some sort
 TITLE = 64
 POST = 128  # one message of a forum
 
 _NOISE = re.compile(
-    r"\b(?:\w*nav|navbar|navigation|nav(?:header|footer)|\w*menus?|\w*footer\w*|foot|copyright|banquan|\w*crumbs?|dqwz|position"
-    r"|location|\w*share\w*|sharing|social|fenxiang|related\w*|relate|recommend\w*|tuijian|xgyd|ads?|adv|advert\w*|sponsor\w*"
+    r"nav\b|menus?\b|footer|crumbs?\b|share|\b(?:navbar|navigation|navheader|foot|copyright|banquan|dqwz|position"
+    r"|location|sharing|social|fenxiang|related\w*|relate|recommend\w*|tuijian|xgyd|ads?|adv|advert\w*|sponsor\w*"
     r"|promo\w*|cookies?|consent|gdpr|newsletter|subscri\w+|signup|login|popup|modal|toolbar|pagination|pager|paging|skip"
     r"|prev|previous|next|tags?|qrcode|ewm|erweima|disclaimer|statement|outbrain|taboola|trending|popular|byline|bio"
     r"|dateline|timestamp|credits?|caption|signature|sign|sr only|screen reader|visually ?hidden|headerlink"
@@ -26,7 +24,7 @@ _ASIDE = re.compile(
     r"\b(?:side\w*|aside|rail|widgets?|header|head|top|topbar|masthead|banner|bottom|meta|info|infos|author|tools?|actions?"
     r"|btns?|buttons?|hot|rank\w*|more|links|search|gallery|slideshow|carousel|teaser|editor|source|date|time|toc|stats?|vote|user\w*)\b"
 )
-_COMMENT = re.compile(r"\b(?:\w*comments?\w*|cmt|disqus|respond|pinglun|feedback)\b")
+_COMMENT = re.compile(r"comment(?!ar)|\b(?:cmt|disqus|respond|pinglun|feedback)\b")
 _BODY = re.compile(
     r"(?:article|entry|post|story|news|blog|detail|rich media|\barti?|main|text) ?(?:body|content|text|txt|cont?\b)"
     r"|\b(?:artibody|zoom|trs \w*editor|vsb content|js content|markdown body|display area|zhengwen|pages content)"
@@ -37,32 +35,33 @@ _POST = re.compile(
     r"\b(?:t f|postmessage|cooked|bb wrapper|(?:post|message|reply|topic|answer|thread|comment|msg) ?(?:body"
     r"|content|text|message|cell))\b"
 )
-_STATE = re.compile(r"(?:^|\s)(?:has|with|no|not|is|tag|category|format|layout|show|hide)[-_]\S+")
+_STATES = tuple(word + sign for word in ("has", "with", "no", "is", "tag", "category", "layout") for sign in "-_")
 _BREAKS = re.compile(r"[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])")
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-BY_TAG = {"nav": NOISE, "footer": NOISE, "menu": NOISE, "dialog": NOISE, "figcaption": NOISE, "aside": NOISE}
-BY_TAG |= {"header": ASIDE, "figure": ASIDE, "article": CONTENT, "main": CONTENT}
+_BY_TAG = dict.fromkeys(["nav", "footer", "menu", "dialog", "figcaption", "aside", "button"], NOISE)
+_BY_TAG |= {"header": ASIDE, "figure": ASIDE, "article": CONTENT, "main": CONTENT}
+
+
+_PATTERNS = {NOISE: _NOISE, ASIDE: _ASIDE, COMMENT: _COMMENT, BODY: _BODY, CONTENT: _CONTENT, TITLE: _TITLE, POST: _POST}
 
 
 @lru_cache(8192)
-def flags_of(names: str) -> int:
-    """From an element's class, id, role and itemprop."""
-    words = _BREAKS.sub(" ", _STATE.sub(" ", names[:400])).lower()
-    patterns = {
-        _NOISE: NOISE,
-        _ASIDE: ASIDE,
-        _COMMENT: COMMENT,
-        _BODY: BODY,
-        _CONTENT: CONTENT,
-        _TITLE: TITLE,
-        _POST: POST,
-    }
-    flags = sum(flag for pattern, flag in patterns.items() if pattern.search(words))
-    if flags & BODY and flags & (NOISE | COMMENT):
-        own = [_BREAKS.sub(" ", name).lower() for name in names[:400].split()]
-        is_body = any(_BODY.search(name) and not _NOISE.search(name) and not _COMMENT.search(name) for name in own)
-        flags &= ~(NOISE | COMMENT) if is_body else ~BODY
-    return flags & ~ASIDE if flags & BODY else flags
+def flags_of(tag: str, classes: str | None, own_id: str | None, role: str | None, itemprop: str | None) -> int:
+    # The id of a section or a heading is made from its words, which say nothing of its part in the page.
+    is_worded = tag[0] == "h" or tag in ("section", "dt") or "sect" in (classes or "")
+    flags = 0
+    for name in (*(classes or "")[:400].split(), None if is_worded else own_id, role, itemprop):
+        flags |= _flags_of_name(name[:100].rstrip("0123456789")) if name else 0
+    return flags & ~(NOISE | ASIDE | COMMENT) if flags & BODY else flags | _BY_TAG.get(tag, 0)
+
+
+@lru_cache(8192)
+def _flags_of_name(name: str) -> int:
+    words = _BREAKS.sub(" ", name).lower()
+    if name.startswith(_STATES):
+        return 0
+    flags = sum(flag for flag, pattern in _PATTERNS.items() if pattern.search(words))
+    return flags & ~BODY if flags & (NOISE | COMMENT) else flags
 
 
 @lru_cache(2048)

@@ -5,12 +5,12 @@ import re
 from turbohtml import Element, Text
 
 from souluo.extract import hints
-from souluo.extract.hints import BODY, HIDDEN, NOISE
+from souluo.extract.hints import BODY
 from souluo.text.folding import UNSPACED
 
 MAX_DEPTH = 300  # below this many elements, the rest is read as one block
 _BOXES = frozenset(
-    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure "  # noqa: SIM905
+    "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset figcaption figure "  # noqa: SIM905
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main marquee menu nav ol p pre section summary table "
     "tbody td tfoot th thead tr ul".split()
 )
@@ -18,13 +18,17 @@ UNSEEN = frozenset(
     ["script", "style", "template", "noscript", "svg", "iframe", "object", "video", "audio", "canvas", "select"]
 ) | {"textarea", "head", "title", "rt", "rp", "annotation", "noframes", "noembed", "datalist"}
 _WIDE = f"{UNSPACED}\u3001-\u303f\uff01-\uff5e"
+_HAS_WIDE = re.compile("[\u2e80-\uffef]")
 _WRAPPED = re.compile(f"\n(?<=[{_WIDE}]\n)\\s*(?=[{_WIDE}])")
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ue000-\uf8ff]")
 
 
 def tidy(text: str) -> str:
     """One line of text. A source line break between two Chinese characters leaves no space."""
-    if "\n" in text and not text.isascii() and max(text[:80]) > "\u2e80":
+    text = text.strip()
+    if text.isprintable() and "  " not in text:
+        return text
+    if "\n" in text and not text.isascii() and _HAS_WIDE.search(text, 0, 200):
         text = _WRAPPED.sub("", "\n".join([line.strip() for line in text.split("\n")]))
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
@@ -65,7 +69,7 @@ class Layout:
     def _flush(self, box: Box, hidden: bool) -> None:
         raw = "".join(self._parts)
         self._parts.clear()
-        if raw and not raw.isspace() and (text := tidy(raw)):
+        if text := tidy(raw):
             linked = 1.0 if self._open_links else min(1.0, self._linked / len(text))
             self.blocks.append(Block(text, linked, box, hidden))
         self._linked = 0
@@ -74,7 +78,9 @@ class Layout:
         parts = self._parts
         for child in element.children:
             if type(child) is Text:
-                parts.append(child.data)
+                text = child.data
+                if parts or not text.isspace():
+                    parts.append(text)
             elif type(child) is not Element or (tag := child.tag) in UNSEEN:
                 continue
             elif depth > MAX_DEPTH:
@@ -87,10 +93,7 @@ class Layout:
                 self.images.append((child, len(self.blocks)))
             elif tag == "a":
                 self._link(child, box, hidden, depth + 1)
-            elif tag == "button" or ((style := child.attr("style")) and hints.hides(style)):
-                if tag == "button":
-                    self._enter(child, tag, box, hidden, depth + 1)
-            elif tag != "span" or child.attr("hidden") is None:
+            elif not ((style := child.attr("style")) and hints.hides(style)) and child.attr("hidden") is None:
                 self._walk(child, box, hidden, depth + 1)
 
     def _link(self, element: Element, box: Box, hidden: bool, depth: int) -> None:
@@ -112,18 +115,13 @@ class Layout:
     def _enter(self, element: Element, tag: str, parent: Box, hidden: bool, depth: int) -> None:
         if self._parts:
             self._flush(parent, hidden)
-        flags = NOISE if tag == "button" else hints.BY_TAG.get(tag, 0)
-        if element.attrs:
-            attr = element.attr
-            names = attr("class", "") or ""
-            if tag != "p":
-                # The id of a section or a heading is made from its words, which say nothing of its part in the page.
-                own = "" if tag[0] == "h" or tag in ("section", "dt") or "sect" in names else attr("id", "")
-                names = f"{names} {own} {attr('role', '')} {attr('itemprop', '')}"
-            flags |= hints.flags_of(names)
-            style = attr("style")
-            if (style and hints.hides(style) and not flags & BODY) or attr("hidden") is not None:
-                hidden, flags = True, flags | HIDDEN
+        attr = element.attr
+        if tag == "p":
+            flags = hints.flags_of(tag, attr("class"), None, None, None)
+        else:
+            flags = hints.flags_of(tag, attr("class"), attr("id"), attr("role"), attr("itemprop"))
+        if ((style := attr("style")) and hints.hides(style) and not flags & BODY) or attr("hidden") is not None:
+            hidden = True
         box = Box(element, tag, parent, flags, len(self.blocks))
         self.boxes.append(box)
         self._walk(element, box, hidden, depth)

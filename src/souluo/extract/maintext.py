@@ -13,10 +13,11 @@ from souluo.extract.hints import ASIDE, BODY, COMMENT, CONTENT, NOISE, POST
 from souluo.extract.layout import Block, Box, Layout
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-_STOPS = re.compile(r"[，。；！？、]|[.,;!?،][\"”’)]?(?: |$)")
+_STOPS = re.compile("[，。；！？、،]")
+# Each choice starts with a rare literal, which lets the scan skip the rest of the text.
 _LEGAL = re.compile(
-    r"版权所有|版權所有|ICP[备備证]|公网安备|[Cc]opyright\W+(?:\d|©|\(c)|©|[Aa]ll [Rr]ights [Rr]eserved|网站标识码"
-    r"|(?:免责|版权|特别|郑重)声明|未经.{0,20}(?:授权|许可)|不得转载|^(?:主办|承办)单位[:：]|^技术支持[:：]|^地址[:：].*(?:邮编|电话)"
+    r"版权(?:所有|声明)|版權所有|ICP[备備证]|公网安备|Copyright\W+(?:\d|©|\(c)|©|All [Rr]ights [Rr]eserved|网站标识码"
+    r"|免责声明|特别声明|郑重声明|未经.{0,20}(?:授权|许可)|不得转载|主办单位[:：].*(?:承办|技术)|技术支持[:：]|地址[:：].*邮编"
 )
 _EDGE = re.compile(
     r"^\W{0,2}(?:责任编辑|责编|编辑|审核|校对|来源|作者|发布[时日人者]\w?|时间|日期|点击\w{0,2}|浏览\w{0,2}|阅读\w{0,2}|字[号体]|分享到?"
@@ -102,7 +103,7 @@ def _chance(block: Block, size: int) -> float:
         return 0.02
     if block.box.tag == "pre":
         return 0.9
-    if _STOPS.search(text):
+    if text[-1] in '.!?;"”' or ", " in text or ". " in text or (not text.isascii() and _STOPS.search(text)):
         chance = 1.0 if size > 120 else 0.75 if size > 50 else 0.55
     else:
         chance = 0.55 if size > 120 else 0.4 if size > 40 else 0.25
@@ -203,7 +204,7 @@ def _trim(blocks: list[Block], sizes: list[int], chosen: list[bool], box: Box, t
         is_link = block.linked > 0.7 and not box.flags & BODY
         return (
             is_link
-            or (sizes[place] < _EDGE_BYTES and bool(_EDGE.search(block.text)))
+            or (sizes[place] < _EDGE_BYTES and bool(_EDGE.match(block.text)))
             or (sizes[place] < 900 and bool(_LEGAL.search(block.text)))
         )
 

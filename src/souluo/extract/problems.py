@@ -9,6 +9,7 @@ from souluo.outcomes import Outcome, Reason
 from souluo.text.folding import fold
 
 _SHORT_CHARS = 220  # of main text: an article about errors is longer
+_BARE_CHARS = 140  # in a longer one, only the title counts
 _SAYING_CHARS = 70
 _SAYINGS = {
     Reason.FIREWALL: r"ip.{0,6}(?:并非|不是|不在|非)校[内园]|仅(?:限|允许)校[内园].{0,8}访问|(?:访问"
@@ -19,8 +20,8 @@ _SAYINGS = {
     Reason.CAPTCHA: r"请输入验证码|^人机验证|^安全验证$|verify (?:that )?you are (?:a )?human",
     Reason.LOGIN_PAGE: r"^\W*(?:您|对不起\W*)?(?:请先?|需要先?|尚未|还没有)登[录陆](?:后.{0,8})?\W*$"
     r"|^(?:please (?:log|sign) ?in|login required)",
-    Reason.ERROR_PAGE: r"^.{0,14}(?:页面|网页|文章|内容|信息|栏目|资源).{0,4}(?:不存在|未找到|没有找到|找不到"
-    r"|已?被?删除|已过期)(?!的|时|怎么)"
+    Reason.ERROR_PAGE: r"^(?!.*(?:如果|若|当|是否)).{0,14}(?:页面|网页|文章|内容|信息|栏目|资源).{0,4}(?:不存在|未找到|没有找到|找不到"
+    r"|已被?删除|已过期)(?!的|时|怎么)"
     r"|^\W*(?:抱歉\W*)?找不到.{0,6}(?:页面|网页)|^(?:error\W*)?404(?:\W*(?:error|错误|页面|(?:page "
     r"|file )?not found))?\W*$"
     r"|^(?:sorry\W+|oops\W+)?(?:the |this )?(?:page )?(?:not found|does not exist|(?:cannot|could not) be found)\W*$",
@@ -39,7 +40,7 @@ def problem_of(page: Page, root: Element, has_scripts: bool) -> Outcome | None:
     if refusal := root.select_one(".wp_error_msg"):
         said = " ".join(refusal.text.split())
         return Outcome(Reason.ERROR_PAGE if _PATTERNS[Reason.ERROR_PAGE].search(said) else Reason.FIREWALL, said[:100])
-    lines = [page.title, *page.text.split("\n")[:4]]
+    lines = [page.title, *(page.text.split("\n")[:4] if len(page.text) <= _BARE_CHARS else ())]
     said = fold("\n".join(line for line in lines if len(line) <= _SAYING_CHARS))
     visible = len(page.text) + sum(map(len, page.rest))
     if root.select_one("input[type=password]") and (

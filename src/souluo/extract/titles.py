@@ -34,10 +34,10 @@ def title_of(written: str, meta: dict[str, str], layout: Layout) -> Title:
         if len(block.text) <= MAX_TITLE_CHARS and not block.hidden
     ]
     parts = [part for part in _SEPARATOR.split(written) if part]
-    found = [
-        (_fitness(block, claims, parts, site), -at)
+    claimed = "\n".join(claims)
+    found = [(_fitness(block, claims, parts, site), -at)
         for at, block in shown
-        if any(block.text in claim for claim in claims)
+        if block.text in claimed
     ]
     fitness, at = max(found, default=(0, 0))
     is_site = not written or written == site or (len(parts) == 1 and _SITE_NAME.fullmatch(written) is not None)

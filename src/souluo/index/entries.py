@@ -1,8 +1,9 @@
 """A document as the engines take it: streams of tokens, a few numbers, and the stored copy."""
 
 import base64
-import datetime
+import math
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 import msgspec
@@ -10,17 +11,18 @@ from msgspec import Struct
 
 from souluo.model import Document, number_of
 from souluo.text.analysis import Analysis
-from souluo.text.folding import fold, pieces
+from souluo.text.folding import fold
 from souluo.text.words import signed_names
 
 # BM25F by repetition: how many times a part's terms count, where the main text's count once.
 TITLE_TIMES = 4
-HEADING_TIMES = 2
+HEADING_TIMES = 3
 PART_CHARS = 2400  # a longer text is stored in parts, so that a snippet decodes only one
 _MAX_KEY_CHARS = 200
+_COMPLETED_CHARS = 60  # a longer title is not offered as a completion
 _BREAK = " _ "  # a token that no text gives, so that no phrase spans two fields
 _SENTENCE_END = re.compile(r"[\n。！？；]|[.!?] ")
-_DAY_SHIFT = 8
+_DAY_SHIFT, _SIZE_SHIFT = 16, 8
 _LIST_BIT = 0x80
 
 
@@ -51,6 +53,7 @@ def value_of(token: str) -> str:
     return token.partition(":")[2].replace("\xa0", " ")
 
 
+@lru_cache(4096)
 def filter_key(name: str, value: str) -> str:
     """The token of a value that a query can name, in any case or script."""
     return key(f"={fold(name)}", fold(value))
@@ -67,6 +70,11 @@ def traits_between(first_day: int, last_day: int) -> tuple[int, int]:
 
 def is_list(traits: int) -> bool:
     return bool(traits & _LIST_BIT)
+
+
+def doublings_of(traits: int) -> float:
+    """How long the text is: 0 for none, 1 for a sentence, 4 for a page."""
+    return (traits >> _SIZE_SHIFT & 0xFF) / 8
 
 
 def depth_of(traits: int) -> int:
@@ -90,39 +98,49 @@ def prepare(document: Document, analysis: Analysis) -> str:
         "number": document.number,
         "source": document.source,
         "stamp": number_of(f"{document.title}\n{document.text}"),
-        "traits": _traits(document.date, document.is_list, document.url),
+        "traits": _traits(document),
         "grams": _BREAK.join([title.grams, text.grams, rest.grams, anchors.grams]),
         "terms": " ".join([*terms, *names, *lone]),
         "words": f"{title.words} {text.words} {rest.words} {anchors.words}",
         "title": f"{title.grams}{_BREAK}{title.terms}",
         "address": analysis.streams(unquote(document.url)).grams,
-        "keys": " ".join(_keys(document)),
+        "keys": _keys(document),
         "stored": base64.b64encode(stored).decode(),
     }
     return msgspec.json.encode(entry).decode()
 
 
-def _traits(date: datetime.date | None, listing: bool, url: str) -> int:
-    depth = min(max(url.partition("?")[0].rstrip("/").count("/") - 2, 0), _LIST_BIT - 1)
-    return (date.toordinal() if date else 0) << _DAY_SHIFT | _LIST_BIT * listing | depth
+def _traits(document: Document) -> int:
+    """All that the priors need, in one number that sorts by date."""
+    depth = min(max(document.url.partition("?")[0].rstrip("/").count("/") - 2, 0), _LIST_BIT - 1)
+    size = round(8 * math.log2(len(document.text.encode()) / 200 + 1))
+    day = document.date.toordinal() if document.date else 0
+    return day << _DAY_SHIFT | size << _SIZE_SHIFT | _LIST_BIT * document.is_list | depth
 
 
-def _keys(document: Document) -> list[str]:
+def _keys(document: Document) -> str:
     year = str(document.date.year) if document.date else ""
-    facets = {"site": document.site, "kind": document.kind, "filetype": document.file_type, "year": year}
-    values = [*facets.items(), ("column", document.column)]
-    values += [(name, value) for name, found in document.filters.items() for value in found]
-    keys = [key(f"#{name}", value) for name, value in values if value]
-    keys += [filter_key(name, value) for name, value in values if value]
-    labels = document.site.partition(":")[0].split(".")
-    keys += [filter_key("site", ".".join(labels[start:])) for start in range(len(labels))]
-    if document.language:
-        keys += [filter_key("lang", document.language), filter_key("lang", document.language.partition("-")[0])]
+    keys = [_shared_keys(document.site, document.kind, document.file_type, year, document.column, document.language)]
+    keys += [_facet_keys(name, value) for name, values in document.filters.items() for value in values if value]
     if document.private:
         keys.append(key("private", ""))
-    if document.kind != "image" and pieces(document.title) and len(document.title) <= 60:
+    if document.kind != "image" and 0 < len(document.title) <= _COMPLETED_CHARS:
         keys.append(key("title", document.title))
-    return list(dict.fromkeys(keys))
+    return " ".join(keys)
+
+
+def _facet_keys(name: str, value: str) -> str:
+    return f"{key(f'#{name}', value)} {filter_key(name, value)}"
+
+
+@lru_cache(1024)
+def _shared_keys(site: str, kind: str, file_type: str, year: str, column: str, language: str) -> str:
+    """A site is also found by its parent domains, and a language without its region."""
+    facets = {"site": site, "kind": kind, "filetype": file_type, "year": year, "column": column}
+    labels = site.partition(":")[0].split(".")
+    keys = [_facet_keys(name, value) for name, value in facets.items() if value]
+    keys += [filter_key("site", ".".join(labels[start:])) for start in range(len(labels))]
+    return " ".join(keys + [filter_key("lang", tag) for tag in (language, language.partition("-")[0]) if tag])
 
 
 def _stored(document: Document, whole: str, folded: str) -> Stored:

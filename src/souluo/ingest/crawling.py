@@ -71,9 +71,9 @@ class Crawl:
         while self._frontier.waiting.total() or self._dispatcher.open:
             if self._stop.is_set():
                 return False
+            self._take_in()
             if not self._is_paused and not self._readings.is_full:
                 self._dispatcher.start_due()
-            self._take_in()
             if self._is_time_to_record():
                 self._record()
                 self._writer.flush_if_due(eager=True)
@@ -90,7 +90,7 @@ class Crawl:
             if capture and (bytes_digest(capture) != row.bytes_digest or is_secret != row.secret):
                 job = ReadJob(row.id, capture, self._writer.rules.options(row.source), wants_links=True)
                 self._being_read[row.id] = visit
-                self._readings.put(job, len(capture.body), risky=job.is_risky)
+                self._readings.put(job, len(capture.body), job.effort)
             else:
                 self._arrivals.append(Arrival(row, None, answer.outcome, capture, is_secret))
         for job, reading in self._readings.collect():

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from souluo.ingest.documents import item_number
 from souluo.ingest.survey import Node, Survey
+from souluo.urls import ending_of
 
 _BANDS = 3  # of the MinHash: pages that share one of their smallest sentence digests are compared
 _COMPARED = 8
@@ -49,6 +50,8 @@ def _is_copy(one: Node, other: Node) -> bool:
     """One adds a little to the other. A sentence that is changed, if only by a year or a name, makes another text."""
     short, long = sorted((one.summary, other.summary), key=lambda summary: len(summary.title))
     if short.title not in long.title or _DIGITS.findall(short.title) != _DIGITS.findall(long.title):
+        return False
+    if "file" in (short.kind, long.kind) and ending_of(short.title) != ending_of(long.title):
         return False
     few, many = sorted((short.sentences, long.sentences), key=len)
     is_same_year = not (short.date and long.date) or short.date.year == long.date.year

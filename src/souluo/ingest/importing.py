@@ -19,6 +19,7 @@ from souluo.extract.warcs import read_warc
 from souluo.ingest.ledger import Arrival, bytes_digest
 from souluo.ingest.readings import ReadJob, encode
 from souluo.ingest.report import FAILURES, MAX_PROBLEMS, Report
+from souluo.ingest.workers import Effort
 from souluo.ingest.writer import Writer
 from souluo.model import RECORDS_TYPE, Capture, Item, Page, number_of
 from souluo.outcomes import Outcome, Reason
@@ -131,7 +132,7 @@ class Import:
 
     def _jobs(
         self, source: Source, captures: Iterator[Capture], latest: dict[int, float]
-    ) -> Iterator[tuple[ReadJob, int, bool]]:
+    ) -> Iterator[tuple[ReadJob, int, Effort]]:
         known = {
             row.id: row.bytes_digest
             for rows in self._catalog.scan(source.id, "warc IS NOT NULL AND trouble IS NULL")
@@ -148,7 +149,7 @@ class Import:
                 self.report.unchanged += is_known
                 if not is_known:
                     job = ReadJob(number, capture, self._writer.rules.options(source.id))
-                    yield job, len(capture.body), job.is_risky
+                    yield job, len(capture.body), job.effort
 
     def _record(self, source: Source, arrivals: dict[int, Arrival]) -> None:
         known = self._catalog.get(arrivals)

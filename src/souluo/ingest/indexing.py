@@ -17,7 +17,7 @@ from souluo.ingest.linkrank import link_ranks
 from souluo.ingest.readings import Summary, encode
 from souluo.ingest.rules import Rules
 from souluo.ingest.survey import Node, Survey
-from souluo.ingest.workers import Batches, Workers
+from souluo.ingest.workers import Batches, Effort, Workers
 from souluo.model import number_of
 from souluo.outcomes import Outcome, Reason
 from souluo.store.archive import Archive, Place
@@ -184,7 +184,7 @@ class Indexer:
         writer.commit()
         return marks
 
-    def _jobs(self, ids: list[int], survey: Survey, marks: list[Mark]) -> Iterator[tuple[IndexJob, int, bool]]:
+    def _jobs(self, ids: list[int], survey: Survey, marks: list[Mark]) -> Iterator[tuple[IndexJob, int, Effort]]:
         """A job for each capture that gives documents. The other rows are marked at once."""
         for chunk in chunks(ids):
             rows = self._catalog.get(chunk)
@@ -209,7 +209,7 @@ class Indexer:
                         self._rules.settings.fields,
                     )
                     is_file = row.id in survey.nodes and survey.nodes[row.id].summary.kind == "file"
-                    yield job, len(page) + 4 * len(member), is_file and not page
+                    yield job, len(page) + 4 * len(member), "risky" if is_file and not page else "usual"
 
 
 def _digest(context: Context) -> int:

@@ -2,9 +2,10 @@
 
 import logging
 import time
-import zlib
 from collections.abc import Callable
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 from souluo.ingest.readings import Reading
 from souluo.ingest.report import FAILURES, Report
@@ -188,7 +189,7 @@ class Ledger:
 def bytes_digest(capture: Capture) -> int:
     """Of all that decides what is read from a capture."""
     headers = [capture.headers.get(name, "") for name in ("content-type", "content-disposition", "x-robots-tag")]
-    return number_of(f"{headers}{len(capture.body)}") ^ zlib.crc32(capture.body) << 31 ^ zlib.adler32(capture.body)
+    return number_of(f"{headers}{len(capture.body)}") ^ isal_zlib.crc32(capture.body)
 
 
 def _is_sign_in(url: str) -> bool:

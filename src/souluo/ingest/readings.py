@@ -1,6 +1,7 @@
 """A worker's first job: read a capture, pack it for the archive, and sum up what other pages need to know of it."""
 
 import datetime
+import hashlib
 import re
 import zlib
 from array import array
@@ -10,15 +11,15 @@ import msgspec
 from msgspec import Struct
 
 from souluo.extract.options import ReadOptions
+from souluo.ingest.workers import Effort
 from souluo.model import Capture, Page, number_of
 from souluo.outcomes import Outcome, Reason
 from souluo.store import warc
 from souluo.urls import ending_of, name_of
 
 _COUNTER = re.compile(
-    r"(?:点击|浏览|阅读|访问|點擊|瀏覽|[Vv]iews|[Hh]its|[Vv]isits)(?:次数|人数|次數|量|数|數|率)?[\s:：\[(（【]*[0-9,]+|您是第\s*[0-9]+"
+    r"(?:点击|浏览|阅读|访问|點擊|瀏覽|您是第|Views|views|Hits|Visits)(?:次数|人数|次數|量|数|數|率)?[\s:：\[(（【]*[0-9,]+"
 )
-_COUNTER_WORDS = ("点击", "浏览", "阅读", "访问", "點擊", "瀏覽", "iews", "its:", "您是第")
 _NUMBERS = re.compile(
     r"(?i)[0-9]+|星期.|[一二三四五六七八九十]+月|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|(?:mon|tue|wed|thu|fri|sat|sun))[a-z]*"
 )
@@ -80,11 +81,10 @@ class ReadJob(Struct, array_like=True):
     wants_links: bool = False
 
     @property
-    def is_risky(self) -> bool:
-        return (
-            self.capture.body.startswith((b"%PDF", b"PK\x03", b"\xd0\xcf", b"\x1f\x8b"))
-            or ending_of(self.capture.url) == "pdf"
-        )
+    def effort(self) -> Effort:
+        body = self.capture.body
+        is_file = body.startswith((b"%PDF", b"PK\x03", b"\xd0\xcf", b"\x1f\x8b")) or ending_of(self.capture.url) == "pdf"
+        return "risky" if is_file else "slight" if body.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8")) else "usual"
 
 
 # With these outcomes there is nothing to keep.
@@ -111,16 +111,14 @@ def _reading(job: ReadJob, page: Page) -> Reading:
         [] if page.nofollow or outcome.reason in (Reason.ERROR_PAGE, Reason.LOGIN_PAGE, Reason.FIREWALL) else page.links
     )
     ids = [id_of(link.url) for link in links]
-    text = "\n".join([page.title, page.text, *page.rest])
-    if any(word in text for word in _COUNTER_WORDS):
-        text = _COUNTER.sub("", text)
+    text = _without_counters(page)
     attached = [
         name_of(link.url) + link.url.partition("?")[2] for link in links if link.in_content and link.role != "page"
     ]
     content = (
         [text, page.date, attached]
         if page.kind == "page"
-        else page.text or zlib.crc32(job.capture.body) + len(job.capture.body) * 2**32
+        else [page.file_type, page.text or hashlib.sha1(job.capture.body, usedforsecurity=False).digest()]
     )
     summary = encode(_summary(page, ids, number_of(encode(content))))
     version = number_of(
@@ -152,6 +150,12 @@ def _reading(job: ReadJob, page: Page) -> Reading:
         packed_links,
         page.kind == "file",
     )
+
+
+def _without_counters(page: Page) -> str:
+    """A click counter stands outside the main text, or near one of its ends."""
+    head, middle = page.text[:_ECHO_CHARS], page.text[_ECHO_CHARS:]
+    return _COUNTER.sub("", "\n".join([page.title, *page.rest, head, middle[-_ECHO_CHARS:]])) + middle[:-_ECHO_CHARS]
 
 
 def _masked(page: Page) -> str:

@@ -127,6 +127,10 @@ class Survey:
                         texts[target.id][mention.text] += 1
                     if target.summary.kind != "page" or target.context.by_name:
                         owners[target.id].append((page, mention))
+        for number in self._aliases.keys() & self.nodes.keys():  # a copy's name finds the file that is kept
+            copy, kept = self.nodes[number].summary, self.nodes[self.resolve(number)]
+            if copy.kind == "file" and copy.title != kept.summary.title:
+                texts[kept.id][copy.title] += 1
         for number, counted in texts.items():
             self.nodes[number].context.anchors = sorted(
                 sorted(counted, key=lambda text: (-counted[text], text))[:MAX_ANCHORS]

@@ -1,6 +1,8 @@
 """Runs jobs in batches on other processes, so that a job that hangs or kills its worker costs that job alone."""
 
 import contextlib
+import gc
+import importlib
 import os
 import queue
 import signal
@@ -9,16 +11,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from souluo.errors import SouluoError
 
 J = TypeVar("J")
 R = TypeVar("R")
+# A slight job costs less than sending it would. A risky one runs native code on a stranger's file, so never here.
+Effort = Literal["slight", "usual", "risky"]
 MAX_WORKER_BYTES = 4 << 30
 _INLINE_BYTES = 600_000  # a job this small is done before workers would have started
 _BATCH_JOBS, _BATCH_BYTES = 48, 1_000_000
-_BACKLOG_BYTES = 16_000_000
+_BACKLOG_BYTES = 40_000_000
 _MAX_LOCAL_WORKERS = 8  # more than one coordinator can feed
 
 
@@ -33,8 +37,9 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def _settle_in(parent: int) -> None:
+def _settle_in(parent: int, warm: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    gc.set_threshold(100_000)  # pages make many objects and few cycles
     with contextlib.suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -47,6 +52,9 @@ def _settle_in(parent: int) -> None:
 
     if os.name == "posix":  # elsewhere the pool's idle timeout ends an orphan
         threading.Thread(target=leave_with_parent, daemon=True).start()
+    for module in ("souluo.extract.reading", "souluo.ingest.documents", "rjieba") if warm else ():
+        importlib.import_module(module)
+    gc.freeze()
 
 
 class LocalWorkers:
@@ -56,13 +64,19 @@ class LocalWorkers:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.count = min(cores, _MAX_LOCAL_WORKERS) if count is None else count
         self._pool: Any = None
-        self.is_started = False
+        self.is_started = self._warm = False
+
+    def start(self) -> None:
+        """For a job that is known to be large: they then load while the coordinator does."""
+        if self.count:
+            self._warm = True
+            self.submit(int)
 
     def submit(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         if self._pool is None:
-            options = {"initializer": _settle_in, "initargs": (os.getpid(),), "env": {"OPENBLAS_NUM_THREADS": "1"}}
+            options = {"initializer": _settle_in, "initargs": (os.getpid(), self._warm), "env": {"OPENBLAS_NUM_THREADS": "1"}}
             self._pool, self.is_started = ProcessPoolExecutor(self.count, timeout=120, **options), True
         try:
             return self._pool.submit(work, *arguments)  # type: ignore[no-any-return]
@@ -112,11 +126,11 @@ class Batches(Generic[J, R]):
     def is_full(self) -> bool:
         return self._waiting_bytes > _BACKLOG_BYTES
 
-    def put(self, job: J, size: int, *, risky: bool = False) -> None:
-        """A risky job runs native code on strangers' files, and so never runs in this process."""
+    def put(self, job: J, size: int, effort: Effort) -> None:
         size += 2000
-        self._seen_bytes += size
-        if not self._workers.count or (self._seen_bytes < _INLINE_BYTES and not risky and not self._workers.is_started):
+        self._seen_bytes += size * (effort != "slight")
+        is_small = self._seen_bytes < _INLINE_BYTES and not self._workers.is_started
+        if not self._workers.count or effort == "slight" or (is_small and effort != "risky"):
             self._done.append((job, self._work(job)))
         else:
             self._waiting.append((job, size))
@@ -144,10 +158,10 @@ class Batches(Generic[J, R]):
         done, self._done = self._done, []
         return done
 
-    def map(self, jobs: Iterator[tuple[J, int, bool]]) -> Iterator[tuple[J, R]]:
-        """Each job comes with its size, and whether it is risky."""
-        for job, size, risky in jobs:
-            self.put(job, size, risky=risky)
+    def map(self, jobs: Iterator[tuple[J, int, Effort]]) -> Iterator[tuple[J, R]]:
+        """Each job comes with its size."""
+        for job, size, effort in jobs:
+            self.put(job, size, effort)
             yield from self.collect(hurry=False)
             while self.is_full:
                 yield from self._wait()

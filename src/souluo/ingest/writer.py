@@ -25,7 +25,7 @@ _LOST = Outcome(Reason.DAMAGED, "its capture in the archive was damaged: crawl o
 
 
 class Writer:
-    def __init__(self, folder: Path, settings: Settings, catalog: Catalog, lexicon: Lexicon) -> None:
+    def __init__(self, folder: Path, settings: Settings, catalog: Catalog, lexicon: Lexicon, local: LocalWorkers) -> None:
         self.folder, self.settings, self.catalog = folder, settings, catalog
         self.archive = Archive(folder)
         self.rules = Rules(settings, catalog.sources())
@@ -34,7 +34,7 @@ class Writer:
                 f"The catalog is empty, but {self.archive.folder} is not. If `catalog` was changed, change it back and "
                 "run `souluo move-catalog`. If the catalog is lost, `souluo add` the archive to a new data folder."
             )
-        self.workers = _workers(settings)
+        self.workers = _workers(settings, local)
         self.indexer = Indexer(folder, catalog, self.rules, self.workers, lexicon)
         self.appender = Appender(self.archive, catalog.warc_lengths())
         self.ledger = Ledger(catalog, self.appender, self.indexer.keep_page)
@@ -132,7 +132,7 @@ class Writer:
         by_id, summaries = {row.id: row for row in rows}, dict[int, bytes | None]()
         captures = ((row, self.archive.capture(row.place)) for row in rows if row.place)
         jobs = (ReadJob(row.id, capture, self.rules.options(row.source), False) for row, capture in captures if capture)
-        for job, reading in self.readings().map((job, len(job.capture.body), job.is_risky) for job in jobs):
+        for job, reading in self.readings().map((job, len(job.capture.body), job.effort) for job in jobs):
             row = by_id[job.row]
             row.version, row.good, summaries[row.id] = (
                 reading.version,
@@ -162,9 +162,9 @@ class Writer:
             self.catalog.save_note("progress", progress)
 
 
-def _workers(settings: Settings) -> Workers:
+def _workers(settings: Settings, local: LocalWorkers) -> Workers:
     if settings.cluster is None:
-        return LocalWorkers(settings.workers)
+        return local
     from souluo.ingest.cluster import Cluster
 
     return Cluster(settings.cluster, settings.patience)

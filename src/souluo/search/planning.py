@@ -63,8 +63,7 @@ class Planner:
         found = [self._clause(part) for part in parts if not isinstance(part, Text)]
         conditions = [node for node in found if node is not None]
         words = self._loose_words(loose)
-        needed = [word for word in words if not word.is_stop] or words
-        strict = all_of(*conditions, *(word_match(word, self._analysis) for word in needed))
+        strict = all_of(*conditions, *(word_match(word, self._analysis) for word in words))
         return Intent(strict if conditions or words else NOTHING, all_of(*conditions), self._stretches, loose)
 
     def _loose_words(self, chunks: list[str]) -> list[Word]:

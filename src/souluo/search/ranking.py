@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from souluo.index.engines import Candidate
-from souluo.index.entries import day_of, depth_of, is_list
+from souluo.index.entries import day_of, depth_of, is_list, doublings_of
 from souluo.index.plan import Plan
 from souluo.search.snapshot import Snapshot
 
@@ -14,16 +14,18 @@ MAX_DEPTH = 10_000  # hits that paging reaches
 _FIRST_BLOCK = 24
 _FIRST_BLOCK_OF_A_SITE = 48  # where there is link rank, a candidate can climb further
 _GROWTH = 4
+_MAX_DOUBLINGS = 7
 
 
 class Priors(Struct):
     """The most that each adds to a score, as a share of it."""
 
-    link_rank: float = 0.15
+    link_rank: float = 0.25
     shallow: float = 0.03
-    fresh: float = 0.08
+    fresh: float = 0.1
     list_page: float = -0.35
-    half_life_days: float = 730.0
+    length: float = 0.03  # for each doubling of the text, which BM25 holds against a page too much
+    half_life_days: float = 500.0
 
 
 PRIORS = Priors()
@@ -42,7 +44,7 @@ Rescore = Callable[[list[Candidate]], list[Ranked]]
 def with_priors(candidates: list[Candidate], snapshot: Snapshot, *, explain: bool) -> list[Ranked]:
     ranks, groups = snapshot.signals.look_up([candidate.number for candidate in candidates])
     newest = day_of(max([candidate.traits for candidate in candidates]))
-    shares_of: dict[int, tuple[float, float, float]] = {}
+    shares_of: dict[int, tuple[float, ...]] = {}
     ranked = []
     for candidate, rank, group in zip(candidates, ranks, groups, strict=True):
         score, number, traits, _ = candidate
@@ -51,18 +53,19 @@ def with_priors(candidates: list[Candidate], snapshot: Snapshot, *, explain: boo
         parts: tuple[tuple[str, float], ...] = ()
         if explain:
             labelled = zip(
-                ("link rank", "URL depth", "freshness", "list page"), (PRIORS.link_rank * rank, *shares), strict=True
+                ("link rank", "URL depth", "freshness", "length", "list page"), (PRIORS.link_rank * rank, *shares), strict=True
             )
             parts = tuple((label, score * share) for label, share in labelled if share)
         ranked.append(Ranked(final, candidate, group or number, parts))
     return ranked
 
 
-def _shares(traits: int, newest: int) -> tuple[float, float, float]:
+def _shares(traits: int, newest: int) -> tuple[float, ...]:
     """Age is counted from the newest candidate, so an archive ranks as it did when it was new."""
     day = day_of(traits)
     freshness = 0.5 ** ((newest - day) / PRIORS.half_life_days) if day else 0.5 * bool(newest)
-    return PRIORS.shallow / (1 + depth_of(traits)), PRIORS.fresh * freshness, PRIORS.list_page * is_list(traits)
+    length = PRIORS.length * min(doublings_of(traits), _MAX_DOUBLINGS)
+    return PRIORS.shallow / (1 + depth_of(traits)), PRIORS.fresh * freshness, length, PRIORS.list_page * is_list(traits)
 
 
 class Tier:

@@ -18,14 +18,14 @@ class Weights(Struct):
     """Each multiplies a BM25 score. docs/ranking.md shows what each is worth."""
 
     character: float = 1.0
-    word: float = 0.5
-    pair: float = 0.2
-    stem: float = 1.5  # a word of a spaced script stands for its characters too
-    anywhere: float = 0.3  # a stem in any part of the page, menus included
+    word: float = 0.15
+    pair: float = 0.28
+    stem: float = 1.1  # a word of a spaced script stands for its characters too
+    anywhere: float = 0.6  # a stem in any part of the page, menus included
     neighbours: float = 0.2  # two stems in a row
     whole: float = 0.1  # a short query, unbroken
     title: float = 0.3  # times the weight in the text
-    stop: float = 0.2  # times the weight of any other word
+    stop: float = 0.4  # times the weight of any other word
     expansion: float = 0.35  # a synonym's most, as a share of the typed word's rarity
 
 

@@ -157,15 +157,24 @@ class Database:
             raise StorageError(
                 f"{self._name} has format {found}, from a newer Souluo; this one reads up to {FORMAT}. Upgrade Souluo."
             )
-        from alembic import command
-        from alembic.config import Config
-
-        config = Config(attributes={"connection": self._connection})
-        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
         with FileLock(self._folder / "migration.lock"), self.transaction() as connection:
             if self._engine.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each table by itself
-            command.upgrade(config, "head")
+            if self._format() is None:  # what the migrations would make, without the time that Alembic takes to load
+                metadata.create_all(connection)
+                connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+                self.plain("INSERT INTO alembic_version VALUES (?)", (FORMAT,))
+            else:
+                upgrade(connection)
+
+
+def upgrade(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 def move(folder: Path, old: str | None, new: str | None) -> None:

@@ -11,7 +11,8 @@ _Bytes = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql", "mariadb")
 
 
 def _id() -> Column[int]:
-    return Column("id", BigInteger, primary_key=True, autoincrement=False)
+    """Only INTEGER makes an id SQLite's own row id, which saves an index."""
+    return Column("id", BigInteger().with_variant(Integer(), "sqlite"), primary_key=True, autoincrement=False)
 
 
 # `store.rows.Row` says what each column means.

@@ -6,18 +6,20 @@ import hashlib
 import uuid
 import zlib
 
+from isal import isal_zlib
+
 from souluo.model import Capture
 from souluo.version import __version__
 
 _COMPRESSED = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04", b"\x1f\x8b")
 
 
-def _member(fields: dict[str, str], when: float, block: bytes, level: int = 3) -> bytes:
+def _member(fields: dict[str, str], when: float, block: bytes, level: int = 1) -> bytes:
     date = datetime.datetime.fromtimestamp(when, datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     digest = base64.b32encode(hashlib.sha1(block, usedforsecurity=False).digest()).decode()
     fields |= {"WARC-Record-ID": f"<{uuid.uuid4().urn}>", "WARC-Date": date, "WARC-Block-Digest": f"sha1:{digest}"}
     head = _head("WARC/1.1", fields | {"Content-Length": str(len(block))})
-    return zlib.compress(b"".join([head, block, b"\r\n\r\n"]), level, 31)
+    return (isal_zlib.compress if level else zlib.compress)(b"".join([head, block, b"\r\n\r\n"]), level, 31)
 
 
 def _head(first_line: str, fields: dict[str, str]) -> bytes:
@@ -38,7 +40,7 @@ def pack(capture: Capture) -> bytes:
     if capture.status:
         fields |= {"WARC-Type": "response", "Content-Type": "application/http;msgtype=response"}
         block = _head(f"HTTP/1.1 {capture.status} OK", capture.headers | {"content-length": str(len(block))}) + block
-    return _member(fields, capture.fetched, block, 0 if capture.body.startswith(_COMPRESSED) else 3)
+    return _member(fields, capture.fetched, block, 0 if capture.body.startswith(_COMPRESSED) else 1)
 
 
 def _split(record: bytes) -> tuple[str, dict[str, str], bytes]:

@@ -16,7 +16,7 @@ from souluo.text.cutting import Dictionary, pairs
 from souluo.text.folding import RUN, fold, pieces, read_table
 from souluo.text.words import inner_names, plain, stem, stem_of
 
-_REMEMBERED_PIECES = 50_000
+_REMEMBERED_PIECES = 100_000
 
 
 class Lexicon(Struct, frozen=True):
@@ -32,6 +32,9 @@ class Streams(NamedTuple):
     grams: str
     terms: str
     words: str
+
+
+_NOTHING = Streams("", "", "")
 
 
 def units(text: str) -> list[str]:
@@ -71,11 +74,11 @@ class Analysis(dict[str, tuple[str, str, str]]):
         self.is_default = lexicon.analyzer == "default"
 
     def streams(self, text: str) -> Streams:
-        found = pieces(text)
-        if not found:
-            return Streams("", "", "")
-        grams, terms, words = zip(*map(self.__getitem__, found), strict=True)
-        return Streams(" ".join(grams), " ".join(terms), " ".join(set(words)))
+        if not text:
+            return _NOTHING
+        rows = list(map(self.__getitem__, pieces(text)))
+        grams, terms = " ".join([row[0] for row in rows]), " ".join([row[1] for row in rows])
+        return Streams(grams, terms, " ".join({row[2] for row in rows}))
 
     def tokens(self, text: str) -> list[str]:
         """The text as a row of words: what the word models count, and what `souluo analyze` shows."""

@@ -5,6 +5,7 @@ Folding maps one character to one character, so an offset in folded text is an o
 
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -41,16 +42,21 @@ def _tables() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     return folded, cut
 
 
-_FOLDED, _CUT = _tables()
 _PADDING = re.compile(" (?<=[^\0-\u0dff] ) *(?=[^\0-\u0dff])")
 
 
-def _apply(table: NDArray[np.uint32], text: str) -> str:
-    return str(table.take(_codes(text), mode="clip").data, "utf-32-le")
+def _applier(table: NDArray[np.uint32]) -> Callable[[str], str]:
+    ascii_part = table[:256].astype(np.uint8).tobytes()
+
+    def apply(text: str) -> str:
+        if text.isascii():
+            return text.encode().translate(ascii_part).decode()
+        return str(table.take(_codes(text), mode="clip").data, "utf-32-le")
+
+    return apply
 
 
-def fold(text: str) -> str:
-    return _apply(_FOLDED, text)
+fold, _cut = map(_applier, _tables())
 
 
 def pieces(text: str) -> list[str]:
@@ -58,7 +64,7 @@ def pieces(text: str) -> list[str]:
 
     Spaces between two Chinese characters are no boundary: forms pad their labels, and PDFs space their glyphs.
     """
-    cut = _apply(_CUT, text)
+    cut = _cut(text)
     return (cut if cut.isascii() else _PADDING.sub(_close_up, cut)).split()
 
 

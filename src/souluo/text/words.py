@@ -10,7 +10,8 @@ import Stemmer
 MAX_WORD_CHARS = 64  # a longer word is indexed by its start
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_SIGNS = re.compile(r"\+\+(?<=[a-z]\+\+)|#(?<=[a-z]#)(?![a-z0-9])|\.net(?![a-z0-9])")
+_SIGNS = {"+": re.compile(r"\+\+(?<=[a-z]\+\+)"), "#": re.compile(r"#(?<=[a-z]#)(?![a-z0-9])")}
+_SIGNS[".net"] = re.compile(r"\.net(?![a-z0-9])")
 _LAST_WORD = re.compile(r"[a-z]+$")
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -35,7 +36,7 @@ def stem_of(unit: str) -> str:
 
 def inner_names(word: str) -> list[str]:
     """What else finds `CreateUnoService`: each part, and each run of up to three parts."""
-    if (word.isalpha() and word[1:].islower()) or not word.isascii():
+    if not word.isascii() or word.isdigit() or (word.isalpha() and word[1:].islower()):
         return []
     parts = _PARTS.findall(word)
     if len(parts) > 8:  # a hash, not a name
@@ -46,10 +47,8 @@ def inner_names(word: str) -> list[str]:
 
 def signed_names(folded: str) -> list[str]:
     """Names whose punctuation is part of them: C++, C#, .NET."""
-    if "++" not in folded and "#" not in folded and ".net" not in folded:
-        return []
     names = []
-    for sign in _SIGNS.finditer(folded):
+    for sign in (sign for text, pattern in _SIGNS.items() if text in folded for sign in pattern.finditer(folded)):
         word = _LAST_WORD.search(folded[max(0, sign.start() - 12) : sign.start()])
         names.append(word[0] + sign[0] if word and sign[0] != ".net" else sign[0])
     return names

@@ -26,7 +26,6 @@ def upgrade() -> None:
         "warcs": {"length": sa.BigInteger()},
         "jobs": {"request answer": blob},
     }
-    # Only INTEGER makes an id SQLite's own row id, which saves an index.
     number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
     # MySQL cannot roll a table back, so a migration that was interrupted must be able to run again.
     for table, groups in tables.items():
