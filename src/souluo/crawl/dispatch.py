@@ -129,15 +129,13 @@ class Dispatcher:
         room = (host.pace.connections if host.pace else 1) - len(host.taken) if is_exact else _BUFFERED_ROWS
         if room > 0 and self._frontier.waiting[number] > len(host.taken):
             room = max(min(room, 8), room // len(self._frontier.waiting))
-            rows = [
-                row for row in self._catalog.waiting(number, scopes, len(host.taken) + room) if row.id not in host.taken
-            ]
+            rows = self._catalog.waiting(number, scopes, room, host.taken)
             if not rows and not host.taken:
                 self._frontier.waiting[number] = 0
             if rows and rows[0].role == "image" and any(row.role != "image" for row in rows):
                 rows = [row for row in rows if row.role != "image"]
-            host.buffer.extend(rows[:room])
-            host.taken.update(row.id for row in rows[:room])
+            host.buffer.extend(rows)
+            host.taken.update(row.id for row in rows)
         return bool(host.buffer)
 
     def _start(self, host: _Host, row: Row, now: float) -> bool:

@@ -46,11 +46,9 @@ _PATTERNS = {NOISE: _NOISE, ASIDE: _ASIDE, COMMENT: _COMMENT, BODY: _BODY, CONTE
 
 
 @lru_cache(8192)
-def flags_of(tag: str, classes: str | None, own_id: str | None, role: str | None, itemprop: str | None) -> int:
-    # The id of a section or a heading is made from its words, which say nothing of its part in the page.
-    is_worded = tag[0] == "h" or tag in ("section", "dt") or "sect" in (classes or "")
-    flags = 0
-    for name in (*(classes or "")[:400].split(), None if is_worded else own_id, role, itemprop):
+def flags_of(tag: str, classes: str | None, own_id: str | None, roles: str | None) -> int:
+    names, flags = f"{classes or ''} {roles or ''}"[:400].split(), 0
+    for name in (*names, None if "sect" in (classes or "") else own_id):
         flags |= _flags_of_name(name[:100].rstrip("0123456789")) if name else 0
     return flags & ~(NOISE | ASIDE | COMMENT) if flags & BODY else flags | _BY_TAG.get(tag, 0)
 

@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Text
 
 from souluo.extract import hints
-from souluo.extract.hints import BODY
+from souluo.extract.hints import BODY, flags_of
 from souluo.text.folding import UNSPACED
 
 MAX_DEPTH = 300  # below this many elements, the rest is read as one block
@@ -17,6 +17,8 @@ _BOXES = frozenset(
 UNSEEN = frozenset(
     ["script", "style", "template", "noscript", "svg", "iframe", "object", "video", "audio", "canvas", "select"]
 ) | {"textarea", "head", "title", "rt", "rp", "annotation", "noframes", "noembed", "datalist"}
+# The id of one of these is made from its words, or is a serial number: it says nothing of its part in the page.
+_WORDED = frozenset(["p", "h1", "h2", "h3", "h4", "h5", "h6", "section", "dt"])
 _WIDE = f"{UNSPACED}\u3001-\u303f\uff01-\uff5e"
 _HAS_WIDE = re.compile("[\u2e80-\uffef]")
 _WRAPPED = re.compile(f"\n(?<=[{_WIDE}]\n)\\s*(?=[{_WIDE}])")
@@ -62,21 +64,26 @@ class Layout:
         self.images: list[tuple[Element, int]] = []
         self._parts: list[str] = []
         self._linked = self._open_links = 0
+        # Rare attributes are found in one native pass, not asked of every element.
+        marked = body.select("[hidden], [role], [itemprop], [style*=none i], [style*=hidden i]")
+        self._hidden = {one for one in marked if one.attr("hidden") is not None or hints.hides(one.attr("style") or "")}
+        self._roles = {one: f"{one.attr('role', '')} {one.attr('itemprop', '')}" for one in marked}
         self._walk(body, self.boxes[0], False, 0)
         self._flush(self.boxes[0], False)
         self.boxes[0].end = len(self.blocks)
 
     def _flush(self, box: Box, hidden: bool) -> None:
-        raw = "".join(self._parts)
-        self._parts.clear()
-        if text := tidy(raw):
-            linked = 1.0 if self._open_links else min(1.0, self._linked / len(text))
+        parts = self._parts
+        if text := tidy("".join(parts)):
+            linked = 1.0 if self._open_links else self._linked and min(1.0, self._linked / len(text))
             self.blocks.append(Block(text, linked, box, hidden))
+        parts.clear()
         self._linked = 0
 
     def _walk(self, element: Element, box: Box, hidden: bool, depth: int) -> None:
-        parts = self._parts
-        for child in element.children:
+        """The hottest loop of a crawl, and so written flat."""
+        parts, blocks, roles = self._parts, self.blocks, self._roles
+        for child in element:
             if type(child) is Text:
                 text = child.data
                 if parts or not text.isspace():
@@ -86,45 +93,45 @@ class Layout:
             elif depth > MAX_DEPTH:
                 parts.append(child.remove("script, style").text)
             elif tag in _BOXES:
-                self._enter(child, tag, box, hidden, depth + 1)
+                if parts:
+                    self._flush(box, hidden)
+                role = roles.get(child) if roles else None
+                flags = flags_of(tag, child.attr("class"), None if tag in _WORDED else child.attr("id"), role)
+                is_hidden = hidden or (role is not None and child in self._hidden and not flags & BODY)
+                inner = Box(child, tag, box, flags, len(blocks))
+                self.boxes.append(inner)
+                if len(child) == 1 and type(only := child[0]) is Text:
+                    parts.append(only.data)
+                else:
+                    self._walk(child, inner, is_hidden, depth + 1)
+                if parts:
+                    self._flush(inner, is_hidden)
+                inner.end = len(blocks)
+            elif tag == "a" and (href := child.attr("href")) is not None:
+                self._link(child, href, box, hidden, depth + 1)
             elif tag == "br":
                 self._flush(box, hidden)
             elif tag == "img":
-                self.images.append((child, len(self.blocks)))
-            elif tag == "a":
-                self._link(child, box, hidden, depth + 1)
-            elif not ((style := child.attr("style")) and hints.hides(style)) and child.attr("hidden") is None:
+                self.images.append((child, len(blocks)))
+            elif not (size := len(child)) or (roles and child in self._hidden):
+                continue
+            elif size == 1 and type(only := child[0]) is Text:
+                parts.append(only.data)
+            else:
                 self._walk(child, box, hidden, depth + 1)
 
-    def _link(self, element: Element, box: Box, hidden: bool, depth: int) -> None:
-        href = element.attr("href")
-        if href is None:
-            self._walk(element, box, hidden, depth)
+    def _link(self, element: Element, href: str, box: Box, hidden: bool, depth: int) -> None:
+        raw = element.text
+        text = tidy(raw[:1000])
+        if text in ("¶", "#", "§") and href[:1] == "#":  # a heading's own link
             return
-        text = tidy(element.text[:1000])
-        if href[:1] == "#" and text in ("¶", "#", "§"):  # a heading's own link
-            return
-        self.anchors.append((element, len(self.blocks), text))
         before = len(self.blocks)
-        self._open_links += 1
-        self._walk(element, box, hidden, depth)
-        self._open_links -= 1
+        self.anchors.append((element, before, text))
+        if len(element) == 1 and type(element[0]) is Text:
+            self._parts.append(raw)
+        else:
+            self._open_links += 1
+            self._walk(element, box, hidden, depth)
+            self._open_links -= 1
         if len(self.blocks) == before:
             self._linked += len(text)
-
-    def _enter(self, element: Element, tag: str, parent: Box, hidden: bool, depth: int) -> None:
-        if self._parts:
-            self._flush(parent, hidden)
-        attr = element.attr
-        if tag == "p":
-            flags = hints.flags_of(tag, attr("class"), None, None, None)
-        else:
-            flags = hints.flags_of(tag, attr("class"), attr("id"), attr("role"), attr("itemprop"))
-        if ((style := attr("style")) and hints.hides(style) and not flags & BODY) or attr("hidden") is not None:
-            hidden = True
-        box = Box(element, tag, parent, flags, len(self.blocks))
-        self.boxes.append(box)
-        self._walk(element, box, hidden, depth)
-        if self._parts:
-            self._flush(box, hidden)
-        box.end = len(self.blocks)

@@ -30,7 +30,7 @@ from souluo.index.plan import (
     Term,
 )
 
-_HEAP_BYTES = 160_000_000
+_HEAP_BYTES = 128_000_000
 _OPTIONS = {"grams": "position", "title": "position", "address": "position", "terms": "freq"}
 
 
@@ -148,12 +148,12 @@ class EmbeddedWriter:
             # One thread makes one segment for each commit, and every segment adds to the cost of every query.
             self._writer = tantivy.Index.open(str(path)).writer(_HEAP_BYTES, 1)
 
-    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+    def replace(self, sources: Sequence[int], entries: Sequence[bytes]) -> None:
         with _guarded(self._path, writing=True):
             if sources:
                 self._writer.delete_documents_by_query(_query(Among("source", tuple(sources))))
             for entry in entries:
-                self._writer.add_json(entry)
+                self._writer.add_json(entry.decode())
 
     def commit(self) -> None:
         with _guarded(self._path, writing=True):

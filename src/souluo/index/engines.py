@@ -43,7 +43,7 @@ class View(Protocol):
 
 
 class Writer(Protocol):
-    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+    def replace(self, sources: Sequence[int], entries: Sequence[bytes]) -> None:
         """Delete the documents of these sources, then add the entries."""
 
     def commit(self) -> None: ...

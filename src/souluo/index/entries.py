@@ -1,15 +1,15 @@
 """A document as the engines take it: streams of tokens, a few numbers, and the stored copy."""
 
-import base64
 import math
 import re
-from functools import lru_cache
+from functools import lru_cache, reduce
 from urllib.parse import unquote
 
 import msgspec
+from isal.isal_zlib import crc32
 from msgspec import Struct
 
-from souluo.model import Document, number_of
+from souluo.model import Document
 from souluo.text.analysis import Analysis
 from souluo.text.folding import fold
 from souluo.text.words import signed_names
@@ -31,7 +31,6 @@ class Stored(Struct, array_like=True):
 
     document: Document  # without its text and its rest
     parts: list[memoryview]  # UTF-8: the text, a line feed, the rest
-    folded: list[memoryview]  # the same folded, where there are several parts
     starts: list[int]  # where each part starts, in characters
     text_chars: int
 
@@ -81,23 +80,22 @@ def depth_of(traits: int) -> int:
     return traits & (_LIST_BIT - 1)
 
 
-def prepare(document: Document, analysis: Analysis) -> str:
+def prepare(document: Document, analysis: Analysis) -> bytes:
     """The entry as JSON, which both engines read without further work in Python."""
     title, text = analysis.streams(document.title), analysis.streams(document.text)
     headings = analysis.streams("\n".join([section.heading for section in document.sections]))
     anchors = analysis.streams(document.anchors)
     rest = analysis.streams(f"{document.rest}\n{document.description}")
     whole = f"{document.text}\n{document.rest}"
-    folded = fold(whole)
-    names = signed_names(f"{fold(document.title)} " * TITLE_TIMES + folded)
+    names = signed_names(document.title) * TITLE_TIMES + signed_names(whole)
     # Of the rest only the characters count, which a search for one character needs.
     lone = [term for term in rest.terms.split() if len(term) == 1] if not rest.terms.isascii() else []
     terms = [title.terms] * TITLE_TIMES + [headings.terms] * (HEADING_TIMES - 1) + [text.terms, anchors.terms]
-    stored = _encode(_stored(document, whole, folded))
+    stored = _stored(document, whole)
     entry = {
         "number": document.number,
         "source": document.source,
-        "stamp": number_of(f"{document.title}\n{document.text}"),
+        "stamp": reduce(lambda digest, part: crc32(part, digest), stored.parts, crc32(document.title.encode())),
         "traits": _traits(document),
         "grams": _BREAK.join([title.grams, text.grams, rest.grams, anchors.grams]),
         "terms": " ".join([*terms, *names, *lone]),
@@ -105,9 +103,9 @@ def prepare(document: Document, analysis: Analysis) -> str:
         "title": f"{title.grams}{_BREAK}{title.terms}",
         "address": analysis.streams(unquote(document.url)).grams,
         "keys": _keys(document),
-        "stored": base64.b64encode(stored).decode(),
+        "stored": _encode(stored),  # as base64
     }
-    return msgspec.json.encode(entry).decode()
+    return msgspec.json.encode(entry)
 
 
 def _traits(document: Document) -> int:
@@ -143,7 +141,7 @@ def _shared_keys(site: str, kind: str, file_type: str, year: str, column: str, l
     return " ".join(keys + [filter_key("lang", tag) for tag in (language, language.partition("-")[0]) if tag])
 
 
-def _stored(document: Document, whole: str, folded: str) -> Stored:
+def _stored(document: Document, whole: str) -> Stored:
     starts = [0]
     while len(whole) - starts[-1] > PART_CHARS * 1.25:
         limit = starts[-1] + PART_CHARS
@@ -153,7 +151,6 @@ def _stored(document: Document, whole: str, folded: str) -> Stored:
     return Stored(
         msgspec.structs.replace(document, text="", rest="", anchors=""),
         [memoryview(whole[start:end].encode()) for start, end in spans],
-        [memoryview(folded[start:end].encode()) for start, end in spans if len(spans) > 1],
         starts,
         len(document.text),
     )

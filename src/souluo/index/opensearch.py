@@ -186,7 +186,7 @@ class OpenSearchWriter:
         self._bytes = 0
         self.commit()  # what a killed run sent must be visible to the deletions of this one
 
-    def replace(self, sources: Sequence[int], entries: Sequence[str]) -> None:
+    def replace(self, sources: Sequence[int], entries: Sequence[bytes]) -> None:
         self._sources += sources
         for text in entries:
             entry = json.loads(text)

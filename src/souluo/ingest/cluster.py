@@ -100,7 +100,9 @@ class Cluster:
             )
 
     def restart(self) -> None:
-        """The cluster is not ours to restart. A task that hangs is left to it."""
+        """The cluster is not ours to start or restart. A task that hangs is left to it."""
+
+    start = restart
 
     def close(self) -> None:
         self._closed.set()

@@ -26,6 +26,7 @@ from souluo.urls import folder_of, host_of, origin_of
 _RECORD_SECONDS, _RECORD_ROWS = 0.2, 400
 _CHORE_SECONDS = 0.3
 _NAMED_PLACES = 8
+_MANY_URLS = 100
 _decode_links = msgspec.msgpack.Decoder(list[Link]).decode
 
 
@@ -115,6 +116,8 @@ class Crawl:
         findings = [finding for arrival in arrivals if (finding := self._finding(arrival))]
         self._ledger.record(arrivals, self.report, lambda: self._frontier.admit(findings))
         self._dispatcher.recorded([arrival.row for arrival in arrivals])
+        if self._frontier.waiting.total() > _MANY_URLS:
+            self._writer.workers.start()
         self._arrivals, self._recorded_at = [], time.monotonic()
 
     def _finding(self, arrival: Arrival) -> Finding | None:

@@ -65,7 +65,7 @@ class IndexJob(Struct, array_like=True):
     uses: dict[str, FieldUse]
 
 
-def entries_of(job: IndexJob) -> list[list[str] | None]:
+def entries_of(job: IndexJob) -> list[list[bytes] | None]:
     """For each target its entries, or None if the capture is damaged."""
     first = job.targets[0]
     if job.page:
@@ -91,7 +91,7 @@ def entries_of(job: IndexJob) -> list[list[str] | None]:
     return [[prepare(document, analysis) for document in documents] for documents in found]
 
 
-def no_entries(job: IndexJob, detail: str) -> list[list[str] | None]:
+def no_entries(job: IndexJob, detail: str) -> list[list[bytes] | None]:
     return [None] * len(job.targets)
 
 

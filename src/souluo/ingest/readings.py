@@ -23,6 +23,7 @@ _COUNTER = re.compile(
 _NUMBERS = re.compile(
     r"(?i)[0-9]+|星期.|[一二三四五六七八九十]+月|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|(?:mon|tue|wed|thu|fri|sat|sun))[a-z]*"
 )
+_DIGITS = re.compile("[0-9]+")
 _ECHO_CHARS = 300
 _MAX_SENTENCES = 3000
 _ANCHOR_CHARS = 80
@@ -118,14 +119,13 @@ def _reading(job: ReadJob, page: Page) -> Reading:
     content = (
         [text, page.date, attached]
         if page.kind == "page"
-        else [page.file_type, page.text or hashlib.sha1(job.capture.body, usedforsecurity=False).digest()]
+        else [page.file_type, page.text or _digest(job.capture.body)]
     )
-    summary = encode(_summary(page, ids, number_of(encode(content))))
+    digest = _digest(encode(content))
+    summary = encode(_summary(page, ids, digest))
     version = number_of(
         encode(
-            [
-                content,
-                ids,
+            [digest, ids,
                 [link.text for link in links if link.in_content],
                 page.items,
                 page.description,
@@ -135,7 +135,7 @@ def _reading(job: ReadJob, page: Page) -> Reading:
             ]
         )
     )
-    echo = zlib.crc32(text.encode()) >> 1 << 31 | zlib.crc32(_masked(page).encode()) >> 1 if job.wants_links else 0
+    echo = digest >> 31 << 31 | zlib.crc32(_masked(page).encode()) >> 1 if job.wants_links else 0
     member = warc.pack(job.capture) if job.is_new and outcome.reason not in _UNKEPT else b""
     packed_links = encode(links) if job.wants_links else b""
     page.links = []
@@ -152,6 +152,11 @@ def _reading(job: ReadJob, page: Page) -> Reading:
     )
 
 
+def _digest(content: bytes) -> int:
+    """SHA-256 is the fastest strong hash where the processor has it, as most do."""
+    return int.from_bytes(hashlib.sha256(content).digest()[:8]) >> 1
+
+
 def _without_counters(page: Page) -> str:
     """A click counter stands outside the main text, or near one of its ends."""
     head, middle = page.text[:_ECHO_CHARS], page.text[_ECHO_CHARS:]
@@ -163,7 +168,7 @@ def _masked(page: Page) -> str:
     return (
         " ".join(_NUMBERS.sub("", f"{page.title} {page.text}").split())
         if is_short
-        else _NUMBERS.sub("", page.text[-_ECHO_CHARS:])
+        else _DIGITS.sub("", page.text[-_ECHO_CHARS:])
     )
 
 
@@ -185,7 +190,7 @@ def _summary(page: Page, ids: list[int], digest: int) -> Summary:
         for number, link in zip(ids, links, strict=True)
         if link.role in ("file", "image") or ((link.in_content or is_home) and 1 < len(link.text) <= _ANCHOR_CHARS)
     ]
-    sentences = page.text.replace("。", "\n").replace(". ", "\n").encode().split(b"\n")
+    sentences = page.text.replace("。", "\n").encode().replace(b". ", b"\n").split(b"\n")
     return Summary(
         page.kind,
         page.title,

@@ -22,7 +22,7 @@ Effort = Literal["slight", "usual", "risky"]
 MAX_WORKER_BYTES = 4 << 30
 _INLINE_BYTES = 600_000  # a job this small is done before workers would have started
 _BATCH_JOBS, _BATCH_BYTES = 48, 1_000_000
-_BACKLOG_BYTES = 40_000_000
+_BACKLOG_BYTES = 24_000_000
 _MAX_LOCAL_WORKERS = 8  # more than one coordinator can feed
 
 
@@ -31,6 +31,8 @@ class Workers(Protocol):
     is_started: bool
 
     def submit(self, work: Callable[..., R], *arguments: Any) -> Future[R]: ...
+
+    def start(self) -> None: ...
 
     def restart(self) -> None: ...
 
@@ -68,7 +70,7 @@ class LocalWorkers:
 
     def start(self) -> None:
         """For a job that is known to be large: they then load while the coordinator does."""
-        if self.count:
+        if self.count and not self.is_started:
             self._warm = True
             self.submit(int)
 

@@ -14,6 +14,7 @@ from souluo.text.words import plain, stem_of
 Span = tuple[int, int, int]  # start, end, which needle
 _CHINESE_CHARS, _LATIN_CHARS = 110, 220
 _MAX_NEEDLES = 24
+_PARTS_PAST_BEST = 24  # a long page is not read to its end for a slightly better snippet
 _WORD_END = re.compile(r"[^\W\u0e01-\U000323af_]*")
 _CLAUSE_START = re.compile(r".*(?:[\n。！？；]|[.!?] )|.*?[，、, ]", re.DOTALL)
 
@@ -40,6 +41,7 @@ class Marker:
             :_MAX_NEEDLES
         ]
         self._bytes = [(text.encode(), len(text) if root is None else 3) for text, root in self._needles]
+        self._has_letters = any(text.isascii() for text, _ in self._needles)
 
     def spans(self, text: str, most: int = 12) -> list[Span]:
         """In order, and up to `most` of each word."""
@@ -92,16 +94,22 @@ class Marker:
         return _stretch(text, low, high, first, spans, continued=part > 0), offset + first if in_main else None
 
     def _best_part(self, stored: Stored) -> int:
-        """The first part with the most of the query. Parts are searched as bytes, so only one is decoded."""
-        best, best_weight = 0, 0
-        present = self._bytes
-        for place, part in enumerate(stored.folded):
-            content = bytes(part)
-            weight = sum([weight for needle, weight in present if needle in content])
-            if weight > best_weight:
-                best, best_weight = place, weight
-                if weight == sum([weight for _, weight in present]):
+        """The first part with the most of the query.
+
+        Folding barely changes Simplified Chinese or English, so their parts are searched as the bytes that they are.
+        """
+        is_plain = stored.document.language.startswith(("zh-cn", "en"))
+        best, best_weight, most = 0, 0, sum([weight for _, weight in self._bytes])
+        for is_folded in (False, True)[not is_plain :] if len(stored.parts) > 1 else ():
+            for place, part in enumerate(stored.parts):
+                content = fold(str(part, "utf-8")).encode() if is_folded else bytes(part).lower() if self._has_letters else bytes(part)
+                weight = sum([weight for needle, weight in self._bytes if needle in content])
+                if weight > best_weight:
+                    best, best_weight = place, weight
+                if weight == most or (best_weight and place >= best + _PARTS_PAST_BEST):
                     break
+            if best_weight:
+                break
         return best
 
 

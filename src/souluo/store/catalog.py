@@ -67,12 +67,12 @@ class Catalog:
         where = where if source is None else f"source = {source:d} AND {where}"
         return int(self.database.plain(f"SELECT count(*) FROM urls WHERE {where}", ())[0][0])
 
-    def waiting(self, host: int, sources: Collection[int], limit: int) -> list[Row]:
-        among = ",".join(map(str, sources))
+    def waiting(self, host: int, sources: Collection[int], limit: int, taken: Collection[int]) -> list[Row]:
+        """The host's next rows in the frontier, other than those taken."""
+        among, others = (",".join(map(str, [0, *numbers])) for numbers in (sources, taken))
         # "+ 0" keeps SQLite from choosing the index by source.
-        return self._rows(
-            f"host = ? AND priority IS NOT NULL AND source + 0 IN ({among}) ORDER BY priority LIMIT ?", host, limit
-        )
+        where = f"host = ? AND priority IS NOT NULL AND id NOT IN ({others}) AND source + 0 IN ({among})"
+        return self._rows(f"{where} ORDER BY priority LIMIT ?", host, limit)
 
     def hosts(self, source: int) -> list[tuple[int, int, int]]:
         """Each host of a source, how many of its URLs wait, and the sum of their trails."""

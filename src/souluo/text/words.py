@@ -7,11 +7,13 @@ from functools import lru_cache
 
 import Stemmer
 
+from souluo.text.folding import fold
+
 MAX_WORD_CHARS = 64  # a longer word is indexed by its start
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_SIGNS = {"+": re.compile(r"\+\+(?<=[a-z]\+\+)"), "#": re.compile(r"#(?<=[a-z]#)(?![a-z0-9])")}
-_SIGNS[".net"] = re.compile(r"\.net(?![a-z0-9])")
+_SIGNS = {sign: re.compile(re.escape(sign) + "(?![a-zA-Z0-9])") for sign in ("#", "＃", ".NET", ".Net", ".net")}
+_SIGNS |= {sign: re.compile(re.escape(sign * 2)) for sign in "+＋"}
 _LAST_WORD = re.compile(r"[a-z]+$")
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -45,10 +47,10 @@ def inner_names(word: str) -> list[str]:
     return ["".join(parts[start:end]).lower() for start, end in spans]
 
 
-def signed_names(folded: str) -> list[str]:
+def signed_names(text: str) -> list[str]:
     """Names whose punctuation is part of them: C++, C#, .NET."""
     names = []
-    for sign in (sign for text, pattern in _SIGNS.items() if text in folded for sign in pattern.finditer(folded)):
-        word = _LAST_WORD.search(folded[max(0, sign.start() - 12) : sign.start()])
-        names.append(word[0] + sign[0] if word and sign[0] != ".net" else sign[0])
+    for sign in (sign for start, pattern in _SIGNS.items() if start in text for sign in pattern.finditer(text)):
+        word = _LAST_WORD.search(fold(text[max(0, sign.start() - 12) : sign.start()]))
+        names += [".net"] if sign[0][0] == "." else [word[0] + fold(sign[0])] if word else []
     return names
