@@ -26,10 +26,14 @@ JOBS = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}. Default: all")
 parser.add_argument("--data", type=Path, required=True, help="the evaluation data, laid out as docs/benchmarks.md says")
-parser.add_argument("--sites", type=Path, default=Path(tempfile.gettempdir()) / "souluo-sites", help="where Debian's sites are unpacked")
+parser.add_argument(
+    "--sites", type=Path, default=Path(tempfile.gettempdir()) / "souluo-sites", help="where Debian's sites are unpacked"
+)
 options = parser.parse_args()
 for job in options.jobs or JOBS:
     with tempfile.TemporaryDirectory(prefix="souluo-bench-") as scratch:
         for figures in JOBS[job](Inputs(options.data, options.sites, Path(scratch))):
-            rounded = {name: float(f"{value:.4g}") if isinstance(value, float) else value for name, value in figures.items()}
+            rounded = {
+                name: float(f"{value:.4g}") if isinstance(value, float) else value for name, value in figures.items()
+            }
             print(json.dumps({"job": job} | rounded, ensure_ascii=False), flush=True)

@@ -15,28 +15,91 @@ def crawl(inputs):
         seed = f"{site.url}/"
 
         def command(turn):
-            return SOULUO, "crawl", seed, "--delay", 0, "--connections", 16, "--workers", 2, "--json", "--data", inputs.scratch / str(turn)
+            return (
+                SOULUO,
+                "crawl",
+                seed,
+                "--delay",
+                0,
+                "--connections",
+                16,
+                "--workers",
+                2,
+                "--json",
+                "--data",
+                inputs.scratch / str(turn),
+            )
 
         ours, again = median_run(3, command), median_run(3, command)
         with servers.opensearch() as (node,):
             peers.create_index(f"{node.url}/site")
             before = cpu_of(node.process.pid)
             peer = run(sys.executable, "-m", "benchmarks.peers", seed, f"{node.url}/site")
-            peer_cpu, peer_memory = peer.cpu + cpu_of(node.process.pid) - before, peer.megabytes + usage(node.process.pid)[1]
+            peer_cpu, peer_memory = (
+                peer.cpu + cpu_of(node.process.pid) - before,
+                peer.megabytes + usage(node.process.pid)[1],
+            )
             peer_pages = servers.ask(f"{node.url}/site/_count")["count"]
     fetched, refreshed = json.loads(ours.output)["added"], json.loads(again.output)
-    yield {"who": "souluo", "fetched with images": fetched, "seconds": ours.seconds, "pages/s": pages / ours.seconds, "CPU ms/page": ours.cpu / pages * 1e3, "MB": ours.megabytes}
-    yield {"who": "peer", "fetched": peer_pages, "seconds": peer.seconds, "pages/s": pages / peer.seconds, "CPU ms/page": peer_cpu / pages * 1e3, "MB": peer_memory}
+    yield {
+        "who": "souluo",
+        "fetched with images": fetched,
+        "seconds": ours.seconds,
+        "pages/s": pages / ours.seconds,
+        "CPU ms/page": ours.cpu / pages * 1e3,
+        "MB": ours.megabytes,
+    }
+    yield {
+        "who": "peer",
+        "fetched": peer_pages,
+        "seconds": peer.seconds,
+        "pages/s": pages / peer.seconds,
+        "CPU ms/page": peer_cpu / pages * 1e3,
+        "MB": peer_memory,
+    }
     yield {"times faster": peer.seconds / ours.seconds, "share of its CPU": ours.cpu / peer_cpu}
-    yield {"refresh seconds": again.seconds, "share of the first": again.seconds / ours.seconds, "indexed again": refreshed["added"] + refreshed["updated"]}
+    yield {
+        "refresh seconds": again.seconds,
+        "share of the first": again.seconds / ours.seconds,
+        "indexed again": refreshed["added"] + refreshed["updated"],
+    }
 
 
 def folder(inputs):
     for package in ("libreoffice-help-zh-cn", "postgresql-doc-15", "python3.11-doc", "linux-doc-6.1"):
         root, times = inputs.site(package), 5 if "libre" in package else 1
-        ours = median_run(times, lambda turn, root=root, name=package: (SOULUO, "add", root, "--json", "--data", inputs.scratch / f"{name}{turn}"))
+        ours = median_run(
+            times,
+            lambda turn, root=root, name=package: (
+                SOULUO,
+                "add",
+                root,
+                "--json",
+                "--data",
+                inputs.scratch / f"{name}{turn}",
+            ),
+        )
         from pagefind_bin_extended import get_executable
 
-        peer = median_run(times, lambda turn, root=root, name=package: (get_executable(), "--site", root, "--output-path", inputs.scratch / f"p{name}{turn}"))
-        costs = {f"{who} {name}": getattr(cost, name) for who, cost in (("souluo", ours), ("Pagefind", peer)) for name in ("seconds", "cpu", "megabytes")}
-        yield {"site": package, "pages": len(list(root.rglob("*.html"))), "files read": json.loads(ours.output)["added"], **costs, "times faster": peer.seconds / ours.seconds}
+        peer = median_run(
+            times,
+            lambda turn, root=root, name=package: (
+                get_executable(),
+                "--site",
+                root,
+                "--output-path",
+                inputs.scratch / f"p{name}{turn}",
+            ),
+        )
+        costs = {
+            f"{who} {name}": getattr(cost, name)
+            for who, cost in (("souluo", ours), ("Pagefind", peer))
+            for name in ("seconds", "cpu", "megabytes")
+        }
+        yield {
+            "site": package,
+            "pages": len(list(root.rglob("*.html"))),
+            "files read": json.loads(ours.output)["added"],
+            **costs,
+            "times faster": peer.seconds / ours.seconds,
+        }

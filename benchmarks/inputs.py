@@ -26,7 +26,9 @@ class Inputs:
         if not (self.sites / package).exists():
             self.sites.mkdir(parents=True, exist_ok=True)
             subprocess.run(["apt-get", "download", "-qq", package], cwd=self.scratch, check=True)
-            subprocess.run(["dpkg", "-x", next(self.scratch.glob(f"{package}_*.deb")), self.sites / package], check=True)
+            subprocess.run(
+                ["dpkg", "-x", next(self.scratch.glob(f"{package}_*.deb")), self.sites / package], check=True
+            )
         return self.sites / package / SITES[package]
 
     def lines(self, name):
@@ -39,7 +41,11 @@ class Inputs:
 
     def passages(self):
         return [
-            {"id": f"{record['id']}-{start}", "title": record["title"], "text": record["text"][start : start + PASSAGE_CHARS]}
+            {
+                "id": f"{record['id']}-{start}",
+                "title": record["title"],
+                "text": record["text"][start : start + PASSAGE_CHARS],
+            }
             for record in self.lines("corpus.jsonl.gz")
             for start in range(0, len(record["text"]), PASSAGE_CHARS)
         ]

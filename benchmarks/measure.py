@@ -71,7 +71,9 @@ def served(data, *options):
     """`souluo serve` with no cache and no rate limit: its address, its process, and how long it took to be ready."""
     port, started = free_port(), time.perf_counter()
     command = [SOULUO, "serve", "--data", data, "--port", str(port), *options]
-    process = subprocess.Popen(command, env=os.environ | {"SOULUO_CACHE_SIZE": "0", "SOULUO_RATE_LIMIT": "0"}, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | {"SOULUO_CACHE_SIZE": "0", "SOULUO_RATE_LIMIT": "0"}, stdout=subprocess.DEVNULL
+    )
     try:
         wait_until(lambda: ask(f"http://127.0.0.1:{port}/healthz"), pause=0.005)
         yield f"http://127.0.0.1:{port}", process, time.perf_counter() - started

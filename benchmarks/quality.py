@@ -41,7 +41,10 @@ def filled(inputs, name, label="", **settings):
 def scores(engine, inputs, name):
     """For each query. The weights were tuned on those in even places."""
     key = "MRR@10" if name == "libreoffice-zh-cn" else "nDCG@10"
-    found = [([hit.id.removeprefix(_BASE) for hit in engine.search(query["text"]).hits], query["relevant"]) for query in inputs.queries(name)]
+    found = [
+        ([hit.id.removeprefix(_BASE) for hit in engine.search(query["text"]).hits], query["relevant"])
+        for query in inputs.queries(name)
+    ]
     return [measure(ids, grades, 10)[key] if any(grades.values()) else 0.0 for ids, grades in found]
 
 
@@ -56,24 +59,36 @@ def ablation(inputs):
     signals = {"nothing": [], "words": ["word"], "closeness": ["pair", "neighbours", "whole"], "title score": ["title"]}
     patches = {signal: [patch.object(WEIGHTS, name, 0.0) for name in names] for signal, names in signals.items()}
     patches["light stop words"] = [patch.object(WEIGHTS, "stop", 1.0)]
-    patches |= {name: [patch.object(priors.PRIORS, name, 0.0)] for name in ("link_rank", "shallow", "list_page")}
+    patches |= {name: [patch.object(priors.PRIORS, name, 0.0)] for name in ("link_rank", "shallow", "length")}
     for signal, changes in patches.items():
         for change in changes:
             change.start()
+        priors._shares.cache_clear()
         yield {"without": signal} | {name: fmean(scores(engine, inputs, name)) for name, engine in opened.items()}
         patch.stopall()
-    built = {"title repeats": (entries, "TITLE_TIMES", 1), "headings": (entries, "HEADING_TIMES", 1), "anchor text": (survey, "MAX_ANCHORS", 0)}
+    priors._shares.cache_clear()
+    built = {
+        "title repeats": (entries, "TITLE_TIMES", 1),
+        "headings": (entries, "HEADING_TIMES", 1),
+        "anchor text": (survey, "MAX_ANCHORS", 0),
+    }
     for signal, change in built.items():
         with patch.object(*change):
             names = SETS if signal == "title repeats" else SETS[-1:]
-            yield {"without": signal} | {name: fmean(scores(filled(inputs, name, signal, workers=0), inputs, name)) for name in names}
+            yield {"without": signal} | {
+                name: fmean(scores(filled(inputs, name, signal, workers=0), inputs, name)) for name in names
+            }
 
 
 def engines(inputs):
     with servers.opensearch() as (node,):
         for name in SETS:
             remote = filled(inputs, name, "-remote", index=node.url, index_replicas=0)
-            yield {"set": name, "embedded": fmean(scores(filled(inputs, name), inputs, name)), "OpenSearch": fmean(scores(remote, inputs, name))}
+            yield {
+                "set": name,
+                "embedded": fmean(scores(filled(inputs, name), inputs, name)),
+                "OpenSearch": fmean(scores(remote, inputs, name)),
+            }
 
 
 def _f1(found, gold):
@@ -94,9 +109,14 @@ def extraction(inputs):
         "trafilatura": lambda page: trafilatura.extract(page["body"], url=page["url"]),
     }
     for name in ("magic-html-article", "magic-html-forum", "scrapinghub"):
-        pages = [page | {"body": base64.b64decode(page["html_b64"])} for page in inputs.lines(f"extraction/{name}.jsonl.gz")]
+        pages = [
+            page | {"body": base64.b64decode(page["html_b64"])} for page in inputs.lines(f"extraction/{name}.jsonl.gz")
+        ]
         for is_chinese in (True, False):
-            chosen, others = ([page for page in pages if page["lang"].startswith("zh") == wanted] for wanted in (is_chinese, not is_chinese))
+            chosen, others = (
+                [page for page in pages if page["lang"].startswith("zh") == wanted]
+                for wanted in (is_chinese, not is_chinese)
+            )
             figures = {"set": name, "Chinese": is_chinese, "pages": len(chosen)}
             for who, read in readers.items() if chosen else ():
                 for page in others[:5]:  # imports, on other pages: a page's links and class names are read once only
@@ -104,7 +124,9 @@ def extraction(inputs):
                 started = time.process_time()
                 texts = [read(page) for page in chosen]
                 figures[f"{who} ms"] = (time.process_time() - started) / len(chosen) * 1e3
-                figures[f"{who} F1"] = fmean(_f1(_fours(text), _fours(page["text"])) for text, page in zip(texts, chosen, strict=True))
+                figures[f"{who} F1"] = fmean(
+                    _f1(_fours(text), _fours(page["text"])) for text, page in zip(texts, chosen, strict=True)
+                )
             if chosen:
                 yield figures | {"times faster": figures["trafilatura ms"] / figures["souluo ms"]}
 
@@ -117,14 +139,20 @@ def segmentation(inputs):
 
     for name in ("pku", "ud-gsdsimp"):
         text = fold(gzip.decompress((inputs.data / f"segmentation/{name}.txt.gz").read_bytes()).decode())
-        marked = (" ".join(word if RUN.fullmatch(word) else "\n" for word in line.split()) for line in text.splitlines())
+        marked = (
+            " ".join(word if RUN.fullmatch(word) else "\n" for word in line.split()) for line in text.splitlines()
+        )
         stretches = [words for line in marked for stretch in line.split("\n") if (words := stretch.split())]
         figures = {"set": name}
         for analyzer in ("default", "words", "maxmatch", "bigram", "chars"):
             found, gold = Counter(), Counter()
             for place, words in enumerate(stretches):
                 tokens = analysis_for(Lexicon(analyzer)).tokens("".join(words))
-                own = [(at, at + len(token)) for at, token in enumerate(tokens)] if analyzer == "bigram" else spans(tokens)
+                own = (
+                    [(at, at + len(token)) for at, token in enumerate(tokens)]
+                    if analyzer == "bigram"
+                    else spans(tokens)
+                )
                 found.update((place, span) for span in own)
                 gold.update((place, span) for span in spans(words))
             figures[analyzer] = _f1(found, gold)
@@ -135,5 +163,12 @@ def files(inputs):
     expected = json.loads((inputs.data / "documents/expected.json").read_text("utf-8"))
     with souluo.open(inputs.scratch / "data") as engine:
         engine.add(inputs.data / "documents", treat_as="files")
-        found = {name: any(hit.url.endswith(name) for hit in engine.search(f'"{facts["phrase"]}"', limit=50).hits) for name, facts in expected.items()}
-    yield {"files": len(found), "found by their phrase": sum(found.values()), "missed": [name for name, hit in found.items() if not hit]}
+        found = {
+            name: any(hit.url.endswith(name) for hit in engine.search(f'"{facts["phrase"]}"', limit=50).hits)
+            for name, facts in expected.items()
+        }
+    yield {
+        "files": len(found),
+        "found by their phrase": sum(found.values()),
+        "missed": [name for name, hit in found.items() if not hit],
+    }

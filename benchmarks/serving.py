@@ -18,7 +18,13 @@ WARM_ROUNDS = 5  # the JVM needs thousands of queries to compile its hot paths
 def _filled(inputs, node, name):
     """The same documents in both engines."""
     data = inputs.scratch / name
-    run(SOULUO, "add", inputs.site("libreoffice-help-zh-cn") if name == "site" else inputs.write("passages.jsonl", inputs.passages()), "--data", data)
+    run(
+        SOULUO,
+        "add",
+        inputs.site("libreoffice-help-zh-cn") if name == "site" else inputs.write("passages.jsonl", inputs.passages()),
+        "--data",
+        data,
+    )
     with souluo.open(data) as engine:
         records = list(engine.export())
     peers.create_index(f"{node.url}/{name}")
@@ -46,7 +52,11 @@ def _timed(url, pid, requests):
             answer = connection.getresponse()
             assert answer.read() and answer.status == 200
             times.append((time.perf_counter() - started) * 1e3)
-    return {"p50 ms": percentile(times, 0.5), "p95 ms": percentile(times, 0.95), "CPU ms": (cpu_of(pid) - before) / len(times) * 1e3}
+    return {
+        "p50 ms": percentile(times, 0.5),
+        "p95 ms": percentile(times, 0.95),
+        "CPU ms": (cpu_of(pid) - before) / len(times) * 1e3,
+    }
 
 
 def queries(inputs):
@@ -61,23 +71,49 @@ def queries(inputs):
                     own, other = _requests(name, [query["text"] for query in inputs.queries(kind)])
                     ours, peer = _timed(url, process.pid, own), _timed(node.url, node.process.pid, other)
                     ratios = {f"times better, {key}": peer[key] / ours[key] for key in ("p50 ms", "CPU ms")}
-                    yield {"documents": size, "queries": kind} | ours | {f"OpenSearch {key}": value for key, value in peer.items()} | ratios
+                    yield (
+                        {"documents": size, "queries": kind}
+                        | ours
+                        | {f"OpenSearch {key}": value for key, value in peer.items()}
+                        | ratios
+                    )
                 yield {"documents": size, "MB after the queries": usage(process.pid)[1]}
             cold = median_run(7, lambda _, data=data: (SOULUO, "search", "插入页码", "--data", data))
             yield {"documents": size, "cold search s": cold.seconds}
 
 
 def _wrk(inputs, url, requests, seconds):
-    rows = ",\n".join(f"{{{json.dumps(method)}, {json.dumps(path)}, [==[{body or ''}]==]}}" for method, path, body in requests)
+    rows = ",\n".join(
+        f"{{{json.dumps(method)}, {json.dumps(path)}, [==[{body or ''}]==]}}" for method, path, body in requests
+    )
     (inputs.scratch / "load.lua").write_text(
         f"local rows, at = {{{rows}}}, 0\nfunction request() at = at % #rows + 1; local row = rows[at]\n"
         'return wrk.format(row[1], row[2], {["content-type"] = "application/json"}, row[3] ~= "" and row[3] or nil) end'
     )
-    command = ["wrk", "-t1", "-c64", f"-d{seconds}s", "--timeout", "10s", "--latency", "-s", inputs.scratch / "load.lua", url]
+    command = [
+        "wrk",
+        "-t1",
+        "-c64",
+        f"-d{seconds}s",
+        "--timeout",
+        "10s",
+        "--latency",
+        "-s",
+        inputs.scratch / "load.lua",
+        url,
+    ]
     output = subprocess.check_output(command, text=True)
     p99, unit = re.search(r"99%\s+([\d.]+)(\w+)", output).groups()
-    errors = sum(int(count) for line in re.findall(r"(?:Socket errors|responses):(.*)", output) for count in re.findall(r"\d+", line))
-    return {"requests/s": float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1]), "p99 ms": float(p99) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit], "errors": errors}
+    errors = sum(
+        int(count)
+        for line in re.findall(r"(?:Socket errors|responses):(.*)", output)
+        for count in re.findall(r"\d+", line)
+    )
+    return {
+        "requests/s": float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1]),
+        "p99 ms": float(p99) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit],
+        "errors": errors,
+    }
 
 
 def load(inputs):
@@ -88,14 +124,23 @@ def load(inputs):
         data, _ = _filled(inputs, node, "site")
         _wrk(inputs, node.url, other, 30)
         peer = _wrk(inputs, node.url, other, 60)
-    with served(data, "--workers", "2") as (url, _, _), servers.nginx(f"root {inputs.site('debian-handbook')}; autoindex on;") as site:
+    with (
+        served(data, "--workers", "2") as (url, _, _),
+        servers.nginx(f"root {inputs.site('debian-handbook')}; autoindex on;") as site,
+    ):
         _wrk(inputs, url, own, 5)
         ours = _wrk(inputs, url, own, 60)
-        crawl = subprocess.Popen([SOULUO, "crawl", f"{site.url}/", "--delay", "0.02", "--data", data], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        crawl = subprocess.Popen(
+            [SOULUO, "crawl", f"{site.url}/", "--delay", "0.02", "--data", data],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         during = _wrk(inputs, url, own, 60)
         assert crawl.poll() is None, "the crawl should outlast the load"
         crawl.terminate()
         crawl.wait()
     yield {"who": "OpenSearch"} | peer
     yield {"who": "souluo"} | ours | {"times its throughput": ours["requests/s"] / peer["requests/s"]}
-    yield {"who": "souluo, during a crawl"} | during | {"times its throughput": during["requests/s"] / peer["requests/s"]}
+    yield (
+        {"who": "souluo, during a crawl"} | during | {"times its throughput": during["requests/s"] / peer["requests/s"]}
+    )

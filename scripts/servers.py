@@ -42,7 +42,12 @@ def install():
     if missing := [package for name, package in (PACKAGES | {"initdb": "postgresql"}).items() if not _program(name)]:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing], env=quiet, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing],
+            env=quiet,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
     create = ["micromamba", "create", "--quiet", "--yes", "--prefix"]
     if not OPENSEARCH.exists():
         # By its address, which leaves out its Java: that does not resolve on Arm.
@@ -73,7 +78,13 @@ class Server:
     """A process that can be stopped and started again."""
 
     def __init__(self, command, port, folder, url="", **options):
-        self.command, self.port, self.folder, self.url, self.options = list(map(str, command)), port, folder, url, options
+        self.command, self.port, self.folder, self.url, self.options = (
+            list(map(str, command)),
+            port,
+            folder,
+            url,
+            options,
+        )
         self.process = None
 
     def start(self):
@@ -125,17 +136,33 @@ def opensearch(count=1, heap="1g"):
         nodes = []
         for place, (http, transport) in enumerate(ports):
             folder = stack.enter_context(_folder())
-            settings = {"node.name": f"n{place}", "network.host": "127.0.0.1", "http.port": http, "transport.port": transport}
+            settings = {
+                "node.name": f"n{place}",
+                "network.host": "127.0.0.1",
+                "http.port": http,
+                "transport.port": transport,
+            }
             settings |= {"path.data": f"{folder}/data", "path.logs": f"{folder}/logs"}
             settings["cluster.routing.allocation.disk.threshold_enabled"] = False
             settings["discovery.seed_hosts"] = [f"127.0.0.1:{port}" for _, port in ports]
             settings["cluster.initial_cluster_manager_nodes"] = [f"n{other}" for other in range(count)]
             (folder / "opensearch.yml").write_text(json.dumps(settings))
-            (folder / "jvm.options").write_text((OPENSEARCH / "config/jvm.options").read_text().replace("logs/", f"{folder}/").replace("agent/", f"{OPENSEARCH}/agent/"))
+            (folder / "jvm.options").write_text(
+                (OPENSEARCH / "config/jvm.options")
+                .read_text()
+                .replace("logs/", f"{folder}/")
+                .replace("agent/", f"{OPENSEARCH}/agent/")
+            )
             shutil.copy(OPENSEARCH / "config/log4j2.properties", folder)
             environment = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "OPENSEARCH_JAVA_HOME": str(_java_home())}
-            environment |= {"OPENSEARCH_PATH_CONF": str(folder), "OPENSEARCH_TMPDIR": str(folder), "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}"}
-            node = Server([OPENSEARCH / "bin/opensearch"], http, folder, f"http://127.0.0.1:{http}", env=environment, **_AS_USER)
+            environment |= {
+                "OPENSEARCH_PATH_CONF": str(folder),
+                "OPENSEARCH_TMPDIR": str(folder),
+                "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
+            }
+            node = Server(
+                [OPENSEARCH / "bin/opensearch"], http, folder, f"http://127.0.0.1:{http}", env=environment, **_AS_USER
+            )
             nodes.append(stack.enter_context(_running(node, 9)))
         for node in nodes:
             node.wait()
@@ -162,7 +189,14 @@ def mariadb():
         setup = [_program("mariadb-install-db"), *own, "--auth-root-authentication-method=normal", "--skip-test-db"]
         subprocess.run(setup, check=True, capture_output=True, cwd=folder, **_AS_USER)
         port = free_port()
-        command = [_program("mariadbd"), *own, "--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket", "--max-allowed-packet=128M"]
+        command = [
+            _program("mariadbd"),
+            *own,
+            "--bind-address=127.0.0.1",
+            f"--port={port}",
+            f"--socket={folder}/socket",
+            "--max-allowed-packet=128M",
+        ]
         with _running(Server(command, port, folder, f"mysql://root@127.0.0.1:{port}", **_AS_USER), 9) as server:
             yield server.wait()
 
@@ -178,7 +212,9 @@ def nginx(directives, listen=""):
             f"access_log off; server {{ listen 127.0.0.1:{port} {listen}; {directives} }} }}"
         )
         url = f"{'https' if 'ssl' in listen else 'http'}://127.0.0.1:{port}"
-        with _running(Server([_program("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"], port, folder, url)) as server:
+        with _running(
+            Server([_program("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"], port, folder, url)
+        ) as server:
             yield server.wait()
 
 
@@ -188,8 +224,19 @@ def dask(count=2, *options, scheme="tcp"):
     with _folder() as folder, ExitStack() as stack:
         port = free_port()
         url, command = f"{scheme}://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
-        shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--protocol", scheme, *options]
-        scheduler = stack.enter_context(_running(Server([*command, "scheduler", "--port", port, *shared], port, folder, url), 9))
+        shared = [
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--protocol",
+            scheme,
+            *options,
+        ]
+        scheduler = stack.enter_context(
+            _running(Server([*command, "scheduler", "--port", port, *shared], port, folder, url), 9)
+        )
         worker = [*command, "worker", scheduler.wait().url, "--nthreads", "1", "--no-nanny", *shared]
         yield scheduler, [stack.enter_context(_running(Server(worker, 0, folder), 9)) for _ in range(count)]
 

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from souluo.store.querylog import QueryLog
 
 Pathlike = str | os.PathLike[str]
+_CACHED_HITS = 50
 _MANY_FILES = 200
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -111,7 +112,7 @@ class Engine:
         searcher = self._ready()
         return (
             self._answer(searcher.current()[0], request)
-            if self.settings.cache_size and request.limit <= 50
+            if self.settings.cache_size and request.limit <= _CACHED_HITS
             else searcher.search(request)
         )
 
@@ -164,7 +165,9 @@ class Engine:
         from souluo.api import jobs
 
         self.settings = configuration.load(self.folder, self.overrides)
-        return jobs.run(job, self.folder, self.settings, self.progress, self._stop, workers or LocalWorkers(self.settings.workers))
+        return jobs.run(
+            job, self.folder, self.settings, self.progress, self._stop, workers or LocalWorkers(self.settings.workers)
+        )
 
     def crawl(
         self,
@@ -216,7 +219,9 @@ class Engine:
                 workers.start()
             from souluo.api.jobs import AddPaths
 
-            report = self._run(AddPaths([str(path) for path in resolved], base_url, treat_as, mirror, private, force, eager), workers)
+            report = self._run(
+                AddPaths([str(path) for path in resolved], base_url, treat_as, mirror, private, force, eager), workers
+            )
         if not (report.visited or report.removed or report.outcomes or report.warnings):
             causes = report.problems or [
                 "It holds no pages, documents, images or records. Dotfiles and links out of it are skipped."

@@ -86,7 +86,12 @@ class _Answer(Struct):
 
 
 def run(
-    job: Job, folder: Path, settings: Settings, progress: Callable[[Progress], None] | None, stop: threading.Event, workers: LocalWorkers
+    job: Job,
+    folder: Path,
+    settings: Settings,
+    progress: Callable[[Progress], None] | None,
+    stop: threading.Event,
+    workers: LocalWorkers,
 ) -> Report:
     """Do the job as the writer, or hand it to the process that is, and wait."""
     may_create = isinstance(job, AddPaths | AddRecords) or (

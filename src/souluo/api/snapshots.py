@@ -29,7 +29,7 @@ def inert_html(capture: Capture, encoding: str | None, marker: Marker) -> str:
     def write(element: Element, depth: int) -> None:
         for child in element.children:
             if isinstance(child, Text):
-                parts.append(child.data if child.data.isspace() else marker.marked(child.data, 100_000))
+                parts.append(child.data if child.data.isspace() else marker.marked(child.data))
             elif isinstance(child, Element) and child.tag not in UNSEEN and depth < MAX_DEPTH:
                 tag = "div" if child.tag in _AS_DIV else child.tag if child.tag in _KEPT else "span"
                 parts.append(f"<{tag}{_attributes(child, url)}>")

@@ -17,7 +17,8 @@ _PUBLISHED = _label(
     "发布时间", "发布日期", "发表时间", "发表日期", "发表于", "发布于", "公开日期", "published", "posted"
 )
 _DATED = re.compile(
-    rf"(?<![\u4e00-\u9fff]){_label('时间', '日期', '更新时间', '成文日期', '发文日期', 'date').pattern}", re.MULTILINE)
+    rf"(?<![\u4e00-\u9fff]){_label('时间', '日期', '更新时间', '成文日期', '发文日期', 'date').pattern}", re.MULTILINE
+)
 _AUTHOR = _label("作者", "发文机关", "发布机构", "发布单位", "来源", "供稿", "发布者", "发布人")
 _NUMBER = re.compile(r"[\u4e00-\u9fff]{1,12} ?\[ ?[12][0-9]{3} ?\] ?第? ?[0-9]{1,5} ?号")
 _CRUMBS = re.compile(r"(?:位置 ?:|首页|home\b)[^\n>»›→/]{0,20}(?:[>»›→]| / ).*")
@@ -110,7 +111,10 @@ class Facts:
             return name[:40]
         crumbs = _CRUMBS.search(self._folded)
         steps = [step.strip() for step in re.split("[>»›→/]+", self._text[slice(*crumbs.span())])[1:]] if crumbs else []
-        return next((step for step in reversed(steps) if 0 < len(step) <= 20 and step not in ("正文", "详情", "内容", title)), "")
+        return next(
+            (step for step in reversed(steps) if 0 < len(step) <= 20 and step not in ("正文", "详情", "内容", title)),
+            "",
+        )
 
 
 def language_of(declared: str, text: str) -> str:

@@ -42,7 +42,15 @@ _BY_TAG = dict.fromkeys(["nav", "footer", "menu", "dialog", "figcaption", "aside
 _BY_TAG |= {"header": ASIDE, "figure": ASIDE, "article": CONTENT, "main": CONTENT}
 
 
-_PATTERNS = {NOISE: _NOISE, ASIDE: _ASIDE, COMMENT: _COMMENT, BODY: _BODY, CONTENT: _CONTENT, TITLE: _TITLE, POST: _POST}
+_PATTERNS = {
+    NOISE: _NOISE,
+    ASIDE: _ASIDE,
+    COMMENT: _COMMENT,
+    BODY: _BODY,
+    CONTENT: _CONTENT,
+    TITLE: _TITLE,
+    POST: _POST,
+}
 
 
 @lru_cache(8192)

@@ -35,10 +35,7 @@ def title_of(written: str, meta: dict[str, str], layout: Layout) -> Title:
     ]
     parts = [part for part in _SEPARATOR.split(written) if part]
     claimed = "\n".join(claims)
-    found = [(_fitness(block, claims, parts, site), -at)
-        for at, block in shown
-        if block.text in claimed
-    ]
+    found = [(_fitness(block, claims, parts, site), -at) for at, block in shown if block.text in claimed]
     fitness, at = max(found, default=(0, 0))
     is_site = not written or written == site or (len(parts) == 1 and _SITE_NAME.fullmatch(written) is not None)
     is_generic = is_site or (all(_SITE_NAME.fullmatch(part) for part in parts[1:] or ["-"]) and len(parts[0]) <= 4)

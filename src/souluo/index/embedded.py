@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from souluo.errors import DamagedIndex, StorageError
+from souluo.files import write_whole
 from souluo.index.engines import Candidate, Found
 from souluo.index.entries import Stored, traits_between, unpack
 from souluo.index.plan import (
@@ -28,9 +30,10 @@ from souluo.index.plan import (
     Plan,
     Similar,
     Term,
+    Weighted,
 )
 
-_HEAP_BYTES = 128_000_000
+_HEAP_BYTES = 400_000_000
 _OPTIONS = {"grams": "position", "title": "position", "address": "position", "terms": "freq"}
 
 
@@ -86,8 +89,13 @@ def _query(node: Node) -> Query:
             return Query.term_set_query(_SCHEMA, node.field, list(node.values))
 
 
+@lru_cache(20_000)
+def _should(weighted: Weighted) -> tuple[Occur, Query]:
+    return Occur.Should, Query.boost_query(_query(weighted[0]), weighted[1])
+
+
 def _scored(plan: Plan) -> Query:
-    clauses = [(Occur.Should, Query.boost_query(_query(leaf), weight)) for leaf, weight in plan.score]
+    clauses = list(map(_should, plan.score))
     if plan.needs_score:
         if plan.match == EVERYTHING:
             return Query.boolean_query(clauses)  # a bare disjunction lets Tantivy skip whole blocks
@@ -174,6 +182,11 @@ class EmbeddedEngine:
         (self._folder / generation).mkdir(parents=True)
         with _guarded(self._folder, writing=True):
             tantivy.Index(_SCHEMA, str(self._folder / generation))
+        # The binding has no option for these. By default, loading one hit would inflate 16 KB of its neighbours.
+        path = self._folder / generation / "meta.json"
+        meta = json.loads(path.read_bytes())
+        meta["index_settings"] |= {"docstore_compression": "none", "docstore_blocksize": 2048}
+        write_whole(path, json.dumps(meta).encode())
 
     def view(self, generation: str) -> EmbeddedView:
         return EmbeddedView(self._folder / generation)

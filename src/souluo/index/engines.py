@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from msgspec import Struct
+
 from souluo.index.entries import Stored
 from souluo.index.plan import Field, Node, Plan
 from souluo.settings import Settings
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, gc=False):
     score: float
     number: int
     traits: int  # see `entries.day_of`

@@ -11,13 +11,13 @@ from msgspec import Struct
 
 from souluo.model import Document
 from souluo.text.analysis import Analysis
-from souluo.text.folding import fold
+from souluo.text.folding import fold, is_plain
 from souluo.text.words import signed_names
 
 # BM25F by repetition: how many times a part's terms count, where the main text's count once.
 TITLE_TIMES = 4
 HEADING_TIMES = 3
-PART_CHARS = 2400  # a longer text is stored in parts, so that a snippet decodes only one
+PART_CHARS = 1600  # a longer text is stored in parts, so that a snippet decodes only one
 _MAX_KEY_CHARS = 200
 _COMPLETED_CHARS = 60  # a longer title is not offered as a completion
 _BREAK = " _ "  # a token that no text gives, so that no phrase spans two fields
@@ -33,6 +33,7 @@ class Stored(Struct, array_like=True):
     parts: list[memoryview]  # UTF-8: the text, a line feed, the rest
     starts: list[int]  # where each part starts, in characters
     text_chars: int
+    is_plain: bool  # see `folding.is_plain`
 
     def whole(self) -> Document:
         text = "".join(str(part, "utf-8") for part in self.parts)
@@ -153,4 +154,5 @@ def _stored(document: Document, whole: str) -> Stored:
         [memoryview(whole[start:end].encode()) for start, end in spans],
         starts,
         len(document.text),
+        is_plain(document.title) and is_plain(whole),
     )

@@ -1,6 +1,9 @@
 """Which generation is searched, and how it was made. One small file, replaced whole after each commit."""
 
 import io
+from collections import defaultdict
+from functools import cached_property
+from operator import eq, mul
 from pathlib import Path
 
 import msgspec
@@ -48,12 +51,19 @@ class Signals:
         if not self.table.size:
             return [0.0] * len(numbers), [0] * len(numbers)
         wanted = np.array(numbers, np.int64)
-        rows = self.table.take(self.table[0].searchsorted(wanted), axis=1, mode="clip")
-        rows *= rows[0] == wanted
-        return (rows[1] / 1000).tolist(), rows[2].tolist()
+        found, ranks, groups = self.table.take(self.table[0].searchsorted(wanted), axis=1, mode="clip").tolist()
+        known = list(map(eq, found, numbers))
+        return [rank / 1000 for rank in map(mul, ranks, known)], list(map(mul, groups, known))
 
     def members(self, groups: list[int]) -> list[int]:
-        return self.table[0][np.isin(self.table[2], groups)].tolist()  # type: ignore[no-any-return]
+        return [number for group in groups for number in self._members.get(group, ())]
+
+    @cached_property
+    def _members(self) -> dict[int, list[int]]:
+        members = defaultdict(list)
+        for number, _, group in self.table[:, self.table[2] != 0].T.tolist():
+            members[group].append(number)
+        return members
 
 
 def read_state(folder: Path) -> State | None:

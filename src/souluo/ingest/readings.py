@@ -84,7 +84,9 @@ class ReadJob(Struct, array_like=True):
     @property
     def effort(self) -> Effort:
         body = self.capture.body
-        is_file = body.startswith((b"%PDF", b"PK\x03", b"\xd0\xcf", b"\x1f\x8b")) or ending_of(self.capture.url) == "pdf"
+        is_file = (
+            body.startswith((b"%PDF", b"PK\x03", b"\xd0\xcf", b"\x1f\x8b")) or ending_of(self.capture.url) == "pdf"
+        )
         return "risky" if is_file else "slight" if body.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8")) else "usual"
 
 
@@ -117,15 +119,15 @@ def _reading(job: ReadJob, page: Page) -> Reading:
         name_of(link.url) + link.url.partition("?")[2] for link in links if link.in_content and link.role != "page"
     ]
     content = (
-        [text, page.date, attached]
-        if page.kind == "page"
-        else [page.file_type, page.text or _digest(job.capture.body)]
+        [text, page.date, attached] if page.kind == "page" else [page.file_type, page.text or _digest(job.capture.body)]
     )
     digest = _digest(encode(content))
     summary = encode(_summary(page, ids, digest))
     version = number_of(
         encode(
-            [digest, ids,
+            [
+                digest,
+                ids,
                 [link.text for link in links if link.in_content],
                 page.items,
                 page.description,

@@ -78,7 +78,11 @@ class LocalWorkers:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         if self._pool is None:
-            options = {"initializer": _settle_in, "initargs": (os.getpid(), self._warm), "env": {"OPENBLAS_NUM_THREADS": "1"}}
+            options = {
+                "initializer": _settle_in,
+                "initargs": (os.getpid(), self._warm),
+                "env": {"OPENBLAS_NUM_THREADS": "1"},
+            }
             self._pool, self.is_started = ProcessPoolExecutor(self.count, timeout=120, **options), True
         try:
             return self._pool.submit(work, *arguments)  # type: ignore[no-any-return]

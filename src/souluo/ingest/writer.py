@@ -25,7 +25,9 @@ _LOST = Outcome(Reason.DAMAGED, "its capture in the archive was damaged: crawl o
 
 
 class Writer:
-    def __init__(self, folder: Path, settings: Settings, catalog: Catalog, lexicon: Lexicon, local: LocalWorkers) -> None:
+    def __init__(
+        self, folder: Path, settings: Settings, catalog: Catalog, lexicon: Lexicon, local: LocalWorkers
+    ) -> None:
         self.folder, self.settings, self.catalog = folder, settings, catalog
         self.archive = Archive(folder)
         self.rules = Rules(settings, catalog.sources())

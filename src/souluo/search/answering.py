@@ -69,7 +69,9 @@ class Answering:
 
     def results(self) -> Results:
         request = self._request
-        tier = self._tier(self._strict, loose=False) if self._weighing.can_match(self._strict) else None
+        is_long = sum(map(len, self._stretches)) > _FEW  # then seldom matched in full, which a count shows cheaply
+        may_match = self.finds_any() if is_long else self._weighing.can_match(self._strict)
+        tier = self._tier(self._strict, loose=False) if may_match else None
         total = tier.total if tier else 0
         suggestion = self._suggestion(total) if total < _FEW and self._intent.loose else None
         page = list(islice(self._collapsed(tier), self._wanted - request.limit - 1, self._wanted))
@@ -253,4 +255,6 @@ def _shown_as(best: Ranked, other: Ranked | None) -> Ranked:
     """A group keeps the score of its best member, whichever member is shown."""
     if other is None or other.candidate.number == best.candidate.number:
         return best
-    return other._replace(score=best.score, parts=(*other.parts, ("best of its group", best.score - other.score)))
+    return Ranked(
+        best.score, other.candidate, best.group, (*other.parts, ("best of its group", best.score - other.score))
+    )

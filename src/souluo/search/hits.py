@@ -1,7 +1,6 @@
 """From a stored document to the hit that is shown."""
 
 from typing import Literal
-from urllib.parse import quote
 
 from souluo.index.entries import Stored
 from souluo.search.results import Hit, Place
@@ -29,7 +28,7 @@ def hit_of(stored: Stored, score: float, match: Literal["all", "some"], marker: 
         score,
         match,
         key_of(document.number),
-        marker.marked(document.title),
+        marker.marked(document.title, is_plain=stored.is_plain),
         file_type=document.file_type,
         parent=document.parent,
         image=document.image,
@@ -48,12 +47,8 @@ def _add_places(hit: Hit, stored: Stored, place: int, marker: Marker) -> None:
     if shown and not shown[0].heading:
         hit.link = f"{hit.url}#{shown[0].anchor}"
         return
-    if linkable := [section for section in sections[:_SCANNED_SECTIONS] if section.anchor]:
-        headings = "\n".join([section.heading for section in linkable])
-        shown += [
-            linkable[headings.count("\n", 0, start)] for start, end, _ in marker.spans(headings, 3) if end - start > 1
-        ]
-    kept = [section for section in dict.fromkeys(shown) if section.anchor and section.heading != hit.title]
-    hit.sections = [
-        Place(section.heading, f"{hit.url}#{quote(section.anchor, safe='%/:')}") for section in kept[:_MAX_PLACES]
-    ]
+    headings = "\n".join([section.heading for section in sections[:_SCANNED_SECTIONS]])
+    shown += [sections[line] for line in marker.lines_with_a_word(headings, is_plain=stored.is_plain)]
+    for section in dict.fromkeys(shown):
+        if section.anchor and section.heading != hit.title and len(hit.sections) < _MAX_PLACES:
+            hit.sections.append(Place(section.heading, f"{hit.url}#{section.anchor.replace(' ', '%20')}"))

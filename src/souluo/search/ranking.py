@@ -1,19 +1,20 @@
 """From the engine's candidates to the order shown: priors, ties and collapsing, the same for both engines."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
 from msgspec import Struct
 
 from souluo.index.engines import Candidate
-from souluo.index.entries import day_of, depth_of, is_list, doublings_of
+from souluo.index.entries import day_of, depth_of, doublings_of, is_list
 from souluo.index.plan import Plan
 from souluo.search.snapshot import Snapshot
 
 MAX_DEPTH = 10_000  # hits that paging reaches
 _FIRST_BLOCK = 24
-_FIRST_BLOCK_OF_A_SITE = 48  # where there is link rank, a candidate can climb further
+_FIRST_BLOCK_OF_A_SITE = 36  # where there is link rank, a candidate can climb further
 _GROWTH = 4
+_LABELS = ("link rank", "URL depth", "freshness", "length", "list page")
 _MAX_DOUBLINGS = 7
 
 
@@ -31,7 +32,7 @@ class Priors(Struct):
 PRIORS = Priors()
 
 
-class Ranked(NamedTuple):
+class Ranked(Struct, gc=False):
     score: float
     candidate: Candidate
     group: int  # the document's own number, if it has no duplicates or translations
@@ -44,22 +45,19 @@ Rescore = Callable[[list[Candidate]], list[Ranked]]
 def with_priors(candidates: list[Candidate], snapshot: Snapshot, *, explain: bool) -> list[Ranked]:
     ranks, groups = snapshot.signals.look_up([candidate.number for candidate in candidates])
     newest = day_of(max([candidate.traits for candidate in candidates]))
-    shares_of: dict[int, tuple[float, ...]] = {}
     ranked = []
     for candidate, rank, group in zip(candidates, ranks, groups, strict=True):
-        score, number, traits, _ = candidate
-        shares = shares_of.get(traits) or shares_of.setdefault(traits, _shares(traits, newest))
-        final = score * (1 + PRIORS.link_rank * rank + sum(shares))
-        parts: tuple[tuple[str, float], ...] = ()
+        shares = (PRIORS.link_rank * rank, *_shares(candidate.traits, newest))
+        item = Ranked(candidate.score * (1 + sum(shares)), candidate, group or candidate.number)
         if explain:
-            labelled = zip(
-                ("link rank", "URL depth", "freshness", "length", "list page"), (PRIORS.link_rank * rank, *shares), strict=True
+            item.parts = tuple(
+                (label, candidate.score * share) for label, share in zip(_LABELS, shares, strict=True) if share
             )
-            parts = tuple((label, score * share) for label, share in labelled if share)
-        ranked.append(Ranked(final, candidate, group or number, parts))
+        ranked.append(item)
     return ranked
 
 
+@lru_cache(8192)
 def _shares(traits: int, newest: int) -> tuple[float, ...]:
     """Age is counted from the newest candidate, so an archive ranks as it did when it was new."""
     day = day_of(traits)
@@ -99,7 +97,7 @@ class Tier:
 
 
 def _by_score(ranked: Ranked) -> tuple[float, int]:
-    return -float(f"{ranked.score:.6g}"), ranked.candidate.number  # the engines' last digits are noise
+    return -int(ranked.score * 1e5), ranked.candidate.number  # the engines' last digits are noise
 
 
 def _by_date(ranked: Ranked) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Searches a collection's latest commit. Takes no lock, and may be used from many threads."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -37,12 +38,13 @@ class NotQuick(Exception):
     """See `Searcher.hurried`."""
 
 
-def _stamp(path: Path) -> tuple[int, int, int]:
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    """Taken at every search, of files that mostly do not exist: an exception for each would show."""
     try:
-        status = path.stat()
+        status = os.stat(path) if os.access(path, os.F_OK) else None  # noqa: PTH116
     except OSError:
-        return 0, 0, 0
-    return status.st_mtime_ns, status.st_ino, status.st_size
+        return None
+    return (status.st_mtime_ns, status.st_ino, status.st_size) if status else None
 
 
 def check(request: Request) -> None:
@@ -71,8 +73,8 @@ class Searcher:
         self._folder, self._window = folder, settings.window
         self._engine = engine_for(folder / "index", settings)
         self._watched = [
-            folder / "index" / STATE_FILE,
-            *(list_path(folder, name) for name in ("synonyms", "stopwords", "pins")),
+            str(folder / "index" / STATE_FILE),
+            *(str(list_path(folder, name)) for name in ("synonyms", "stopwords", "pins")),
         ]
         self._current: tuple[object, Snapshot, WordLists] | None = None
         self._vocabularies: dict[bool, Vocabulary] = {}
@@ -131,9 +133,9 @@ class Searcher:
                     raise
 
     def search(self, request: Request) -> Results:
-        version = self.current()[0]
+        answering, version = self._answering(request), self._current and self._current[0]
         try:
-            return self._answering(request).results()
+            return answering.results()
         except DamagedIndex:
             if self.current()[0] == version:
                 raise

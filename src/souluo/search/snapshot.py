@@ -34,7 +34,8 @@ class Snapshot:
         return [known[term] for term in terms]
 
     def frequency(self, term: Term) -> int:
-        return self.frequencies([(term.field, term.text)])[0]
+        known = self._frequencies.get((term.field, term.text))
+        return self.frequencies([(term.field, term.text)])[0] if known is None else known
 
     def idf(self, frequency: int) -> float:
         return math.log(1 + (max(self.view.size - frequency, 0) + 0.5) / (frequency + 0.5))

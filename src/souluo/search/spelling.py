@@ -12,7 +12,7 @@ from souluo.text.variants import look_alikes
 from souluo.text.words import plain, stem
 
 _MAX_UNITS = 6
-_MAX_RUN_CHARS = 12
+_MAX_RUN_CHARS = 10
 _WORD_CHARS = 4
 
 
@@ -41,7 +41,7 @@ class Speller:
             or any(self._snapshot.frequencies([("grams", stem(word)), ("terms", stem(word))]))
         ):
             return None
-        return next((other for other, _ in self._vocabulary().near(word, 1 if len(word) < 7 else 2)), None)
+        return next((other for other, _ in self._vocabulary().near(word, 1 if len(word) < 8 else 2)), None)
 
     def _run(self, run: str) -> str | None:
         if not 1 < len(run) <= _MAX_RUN_CHARS:

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from souluo.index.plan import AllOf, AnyOf, Field, Node, Phrase, Term, Weighted, in_a_row
 from souluo.search.snapshot import Snapshot
-from souluo.search.words import WEIGHTS, Leaf, Word, matching, scoring
-from souluo.text.analysis import is_run, phrase, units
+from souluo.search.words import WEIGHTS, Scoring, Word, matching, scoring
+from souluo.text.analysis import built_in_stop_words, phrase, units
 
 _MAX_LEAVES = 200  # a longer query is scored by its rarest
 _RARE_SHARE = 0.02  # of the documents: a character in fewer makes a partial match by itself
+_COSTLY_DOCUMENTS, _COSTLY_SHARE, _KEPT_LEAVES = 4000, 0.05, 2
 _MOST_BM25 = 2.2  # times its idf, what one leaf can score
 
 
@@ -21,9 +22,7 @@ class Weighing:
         self.signals: dict[str, list[Weighted]] = defaultdict(list)
         self.ideal = 0.0  # the score of a document of average length that holds each term once
         self.common_characters: dict[str, float] = defaultdict(float)  # the most that each can score
-        for signal, leaves in signals.items():
-            for leaf, weight in leaves.items():
-                self._add(signal, leaf, weight)
+        self._weigh(signals)
         for word in (word for words in stretches for word in words if word.others):
             self._expand(word)
         leaves_found = [weighted for leaves in self.signals.values() for weighted in leaves]
@@ -32,22 +31,29 @@ class Weighing:
             self.signals = {name: [item for item in items if item in kept] for name, items in self.signals.items()}
         self.leaves = tuple(weighted for leaves in self.signals.values() for weighted in leaves)
 
-    def _add(self, signal: str, leaf: Leaf, weight: float) -> None:
-        field, row = leaf
-        count = self._counts[field, row[0]] if len(row) == 1 else min(self._counts[field, token] for token in row)
-        if count and weight:
-            self.signals[signal].append((Term(field, row[0]) if len(row) == 1 else Phrase(field, row), weight))
-        if len(row) > 1:
-            return
-        score = weight * self._snapshot.idf(count)
-        if field == "terms":
-            self.ideal += score
-        if (
-            len(row[0]) == 1
-            and count
-            and self._counts.get(("terms", row[0]), 0) > _RARE_SHARE * self._snapshot.view.size
-        ):
-            self.common_characters[row[0]] += score * _MOST_BM25 * is_run(row[0])
+    def _weigh(self, signals: Scoring) -> None:
+        """In a large collection a very common character costs the most and tells the least: its words stand for it."""
+        counts, idf, size = self._counts, self._snapshot.idf, self._snapshot.view.size
+        costly = max(_COSTLY_DOCUMENTS, size * _COSTLY_SHARE)
+        rarest = sorted([count for (field, _), count in counts.items() if count and field != "title"])[:_KEPT_LEAVES]
+        costly = max([costly, *rarest])
+        for signal, leaves in signals.items():
+            for (field, row), weight in leaves.items():
+                token = row[0]
+                if len(row) > 1:
+                    if weight and all(0 < counts[field, token] <= costly for token in row):
+                        self.signals[signal].append((Phrase(field, row), weight))
+                    continue
+                count, in_text = counts[field, token], counts.get(("terms", token), 0)
+                if (len(token) == 1 or token in built_in_stop_words()) and max(count, in_text) > costly:
+                    continue
+                score = weight * idf(count)
+                if count and weight:
+                    self.signals[signal].append((Term(field, token), weight))
+                if field == "terms":
+                    self.ideal += score
+                if signal in ("characters", "title") and len(token) == 1 and count and in_text > _RARE_SHARE * size:
+                    self.common_characters[token] += score * _MOST_BM25
 
     def _expand(self, word: Word) -> None:
         """However rare another wording is, it scores below the typed one."""

@@ -162,7 +162,9 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each table by itself
             if self._format() is None:  # what the migrations would make, without the time that Alembic takes to load
                 metadata.create_all(connection)
-                connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+                connection.exec_driver_sql(
+                    "CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) PRIMARY KEY)"
+                )
                 self.plain("INSERT INTO alembic_version VALUES (?)", (FORMAT,))
             else:
                 upgrade(connection)

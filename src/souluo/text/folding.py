@@ -5,7 +5,6 @@ Folding maps one character to one character, so an offset in folded text is an o
 
 import re
 import unicodedata
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -45,18 +44,31 @@ def _tables() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
 _PADDING = re.compile(" (?<=[^\0-\u0dff] ) *(?=[^\0-\u0dff])")
 
 
-def _applier(table: NDArray[np.uint32]) -> Callable[[str], str]:
-    ascii_part = table[:256].astype(np.uint8).tobytes()
+class _Mapping(dict[int, int]):
+    """Applies a table by whichever way is the fastest for the text. As a dictionary, it holds the entries in use."""
 
-    def apply(text: str) -> str:
+    def __init__(self, table: NDArray[np.uint32]) -> None:
+        self._table, self._ascii = table, table[:256].astype(np.uint8).tobytes()
+
+    def __missing__(self, code: int) -> int:
+        return self.setdefault(code, int(self._table[code])) if code < _TABLE_SIZE else self[_TABLE_SIZE - 1]
+
+    def apply(self, text: str) -> str:
         if text.isascii():
-            return text.encode().translate(ascii_part).decode()
-        return str(table.take(_codes(text), mode="clip").data, "utf-32-le")
+            return text.encode().translate(self._ascii).decode()
+        if len(text) < 64:
+            return text.translate(self)
+        return str(self._table.take(_codes(text), mode="clip").data, "utf-32-le")
 
-    return apply
+
+_FOLDED, _CUT = _tables()
+fold, _cut = _Mapping(_FOLDED).apply, _Mapping(_CUT).apply
+_ALTERED = (ord(" ") < _CUT) & (np.arange(_TABLE_SIZE) != _CUT)
 
 
-fold, _cut = map(_applier, _tables())
+def is_plain(text: str) -> bool:
+    """Whether folding changes no letter, digit or Chinese character but for ASCII's case."""
+    return text.isascii() or not _ALTERED.take(_codes(text), mode="clip").any()
 
 
 def pieces(text: str) -> list[str]:
