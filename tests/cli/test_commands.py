@@ -1,0 +1,113 @@
+import json
+import signal
+import subprocess
+import sys
+from urllib.parse import quote
+
+import pytest
+
+import souluo
+from scripts.servers import ask, wait_until
+from souluo.errors import UsageError
+from tests.site import html
+
+
+def test_the_main_commands(site, cli):
+    site.page("/", "图书馆周末照常开放\x1b[31m。", ["/gone", "http://other.example.invalid/"], title="通知")
+    crawled = cli("crawl", site.url)
+    assert ("gone 1" in crawled.stdout, "other.example.invalid" in crawled.stdout) == (True, True)
+    results = json.loads(cli("search", "图书馆 开放", "--json").stdout)
+    assert results.items() >= {"query": "图书馆 开放", "total": 1, "has_more": False, "suggestion": None}.items()
+    assert (
+        results["hits"][0].items()
+        >= {"url": site.url, "kind": "page", "title": "通知", "date": None, "match": "all"}.items()
+    )
+    shown = cli("search", "图书馆", "-食堂").stdout
+    assert ("[图书馆]周末" in shown, "\x1b" in shown) == (True, False)
+    assert json.loads(cli("status", "--json").stdout)["documents"] == 1
+    assert (
+        json.loads(cli("why", site.at("gone"), "--json").stdout).items()
+        >= {"indexed": False, "outcome": "gone", "detail": "HTTP 404"}.items()
+    )
+    assert json.loads(cli("export").stdout)["title"] == "通知"
+    assert "研究 / 生命" in cli("analyze", "研究生命").stdout
+    site.stop()
+    assert [cli(command).returncode for command in ("reindex", "compact", "check", "crawl")] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["search", "a"], 1, "holds no collection"),
+        (["search", "a", "--model", "x"], 2, "bm25"),
+        (["crawl", "http://127.0.0.1/", "--connections", "0"], 2, "connections"),
+        (["add", "missing"], 1, "no such file"),
+        (["up", "a.html", "--every", "soon"], 2, "30m"),
+    ],
+)
+def test_errors_name_their_cause(cli, data, arguments, status, said):
+    done = cli(*arguments)
+    assert (done.returncode, said in done.stderr, "Traceback" in done.stderr, done.stdout, data.exists()) == (
+        status,
+        True,
+        False,
+        "",
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("dealy = 1", "Did you mean delay"),
+        ('[[sites]]\nurl = "a.cn"\nscope = "all"', "Allowed: any, domain"),
+        ("port = ", "not valid TOML"),
+        ('exclude = ["("]', "regular expression"),
+    ],
+)
+def test_a_wrong_setting_is_named(data, configure, written, said):
+    configure(written)
+    with pytest.raises(UsageError, match=said):
+        souluo.open(data)
+
+
+def test_flags_beat_the_environment_which_beats_the_file(data, configure, monkeypatch):
+    configure("port = 1\ndelay = 1\ndepth = 1")
+    monkeypatch.setenv("SOULUO_PORT", "2")
+    monkeypatch.setenv("SOULUO_DELAY", "2")
+    settings = souluo.open(data, port=3).settings
+    assert (settings.port, settings.delay, settings.depth) == (3, 2, 1)
+
+
+def test_up_serves_while_it_fills_and_refreshes(site, cli):
+    site.star(60)
+    site.pause = 0.1
+    with cli("up", site.url, "--port", 0, "--every", "1s", start=True) as process:
+        try:
+            address = process.stdout.readline().split()[1]
+            assert wait_until(lambda: ask(f"{address}api/search?q={quote('文章')}")["total"]) < 60
+            site.pause = 0
+            site.serve("/", html("首页", "刚刚更新。"))
+            assert wait_until(lambda: ask(f"{address}api/search?q={quote('刚刚更新')}")["total"]) == 1
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert process.wait(20) == 0
+
+
+def test_serve_runs_several_workers_and_names_a_busy_port(cli, engine):
+    engine.add_records([{"id": 1, "text": "word"}])
+    with cli("serve", "--port", 0, "--workers", 2, start=True) as process:
+        try:
+            address = process.stdout.readline().split()[1]
+            assert ask(f"{address}api/search?q=word")["total"] == 1
+            assert "Choose another" in cli("serve", "--port", address.split(":")[2].strip("/")).stderr
+        finally:
+            process.terminate()
+        assert process.wait(20) == 0
+
+
+def test_searching_loads_nothing_of_storage_or_crawling(engine):
+    engine.add_records([{"id": 1, "text": "word"}])
+    script = "import souluo.cli.commands, sys; souluo.open(sys.argv[1]).search('word'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, engine.folder], text=True).split()
+    assert {"sqlalchemy", "aiohttp", "starlette", "turbohtml"}.isdisjoint(loaded)

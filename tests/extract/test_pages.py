@@ -1,0 +1,274 @@
+import datetime
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import souluo
+from souluo.api.reading import read_page
+from souluo.extract.dates import find_date
+from souluo.extract.scripts import script_links
+from souluo.settings import Crawling, read_rules
+
+URL = "http://example.edu.cn/tzgg/index.html"
+BODY = "各单位：根据学校安排，图书馆将于下周起延长开放时间，请师生相互转告。"
+MENU = "<div><ul>" + "".join(f"<li><a href=/m{n}.htm>栏目{n}</a>" for n in range(9)) + "</ul></div>"
+LEGAL = (
+    "<div>版权所有 某某大学。"
+    + "本网站所有内容未经书面许可，任何单位和个人不得复制、转载或者用于其他用途，违者必究。" * 5
+    + "</div>"
+)
+
+
+def read(markup, url=URL):
+    return souluo.read_page(f"<meta charset=utf-8>{markup}".encode(), url, "text/html")
+
+
+def links(markup, url=URL):
+    return {link.url.removeprefix("http://example.edu.cn"): link for link in read(markup, url).links}
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [
+        ("<meta charset=gbk>", "gbk", BODY),
+        ("<meta charset=gb2312>", "gbk", "陶喆的通知"),
+        ("<meta charset=gb18030>", "gb18030", "𠀀字"),
+        ("", "big5", "這裏的圖書館將於下週起延長開放時間，請各位老師與同學相互轉告。"),
+    ],
+)
+def test_encodings(label, encoding, text):
+    assert souluo.read_page(f"{label}<p>{text}</p>".encode(encoding), URL, "text/html").text == text
+
+
+@pytest.mark.parametrize(
+    "article",
+    [
+        "<form><div class=v_news_content><p>{}</p></div></form>",
+        "<div class=wp_articlecontent>{}</div>",
+        "<div class=TRS_Editor><p>{}</p></div>",
+        "<table><tr><td id=zoom>{}</td></tr></table>",
+        "<div><meta name=ContentStart><p>{}</p><meta name=ContentEnd>扫码在手机上查看</div>",
+        '<div id=js_content style="visibility:hidden"><p>{}</p></div>',
+        "<div><p>{}</p></div>",
+    ],
+)
+def test_a_one_line_notice_is_the_main_text(article):
+    page = read(f"<title>开馆通知-某某大学</title>{MENU}<h1>开馆通知</h1>{article.format(BODY)}{LEGAL}")
+    assert (page.title, page.text, page.is_list, page.problem) == ("开馆通知", BODY, False, None)
+    assert "栏目3" in page.rest
+
+
+def test_inline_tags_and_source_lines_are_no_boundary_and_hidden_text_is_no_text():
+    page = read(
+        "<p>搜<b>索</b>引擎的事\n   务 and\nmore<span style='display:none'>藏</span></p><div hidden>藏</div><script>藏</script>"
+    )
+    assert (page.text, page.rest) == ("搜索引擎的事务 and more", [])
+
+
+def test_a_thread_is_its_messages():
+    posts = "".join(
+        f"<div><div class=userinfo>用户{n} 积分 100</div><div class=post-content>第{n}楼说：这个办法可行，我试过了。</div></div>"
+        for n in range(3)
+    )
+    assert read(MENU + posts, "http://example.org/thread-1.html").text.split() == [
+        f"第{n}楼说：这个办法可行，我试过了。" for n in range(3)
+    ]
+
+
+def test_a_list_is_known_and_gives_its_links_whole_text():
+    rows = "".join(
+        f'<li><a href=/info/{n}.htm title="关于开展第{n}届运动会报名的通知">关于开展第{n}届运动...</a><span>2024-03-0{n}</span>'
+        for n in range(1, 9)
+    )
+    page = read(f"<title>通知公告</title>{MENU}<ul>{rows}</ul>")
+    assert (page.is_list, page.date, page.links[-1].text) == (True, None, "关于开展第8届运动会报名的通知")
+
+
+@pytest.mark.parametrize(
+    ("markup", "title"),
+    [
+        ("<title>开馆通知_通知公告_某某大学</title>", "开馆通知"),
+        ("<title>Install - Part 2 | Docs</title><h1>Install - Part 2</h1>", "Install - Part 2"),
+        (
+            "<title>某某大学</title><div class=arti_title>关于延长图书馆开放时间的通知</div>",
+            "关于延长图书馆开放时间的通知",
+        ),
+        ("<title>2023-2024学年校历</title>", "2023-2024学年校历"),
+        ("<h1>只有标题</h1>", "只有标题"),
+    ],
+)
+def test_titles(markup, title):
+    assert read(f"{markup}<p>{BODY}</p>").title == title
+
+
+def test_a_government_notice_gives_its_facts():
+    cells = {
+        "发文机关": "某市教育局",
+        "发 文 字 号": "某教〔2024〕7号",
+        "成文日期": "2024年2月28日",
+        "发布日期": "2024年3月5日",
+    }
+    table = "".join(f"<tr><th>{name}：</th><td>{value}</td></tr>" for name, value in cells.items())
+    page = read(
+        f'<meta name=PUBDATE content="2001-01-01"><meta name=columnname content=政策><table>{table}</table><div id=zoom><p>{BODY}</p></div>'
+    )
+    assert (str(page.date), page.author, page.number, page.column, page.language) == (
+        "2024-03-05",
+        "某市教育局",
+        "某教〔2024〕7号",
+        "政策",
+        "zh-cn",
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-03-05 11:40",
+        "2024年3月5日",
+        "[2024/03/05]",
+        "24-03-05",
+        "二〇二四年三月五日",
+        "二○二四年三月五日",
+        "民國113年3月5日",
+        "March 5, 2024",
+    ],
+)
+def test_dates(written):
+    assert read(f"<h1>通知</h1><div>发表时间：{written}</div><p>{BODY}</p>").date == datetime.date(2024, 3, 5)
+
+
+@pytest.mark.parametrize(
+    "path", ["2024/0305/c12a345/page.htm", "202403/t20240305_123.html", "art/2024/3/5/art_1_2.html"]
+)
+def test_a_date_in_the_url_beats_one_that_the_text_speaks_of(path):
+    assert read(f"<p>报名于2024年4月1日截止，{BODY}</p>", f"http://example.org/{path}").date == datetime.date(
+        2024, 3, 5
+    )
+
+
+def test_headings_keep_their_anchors():
+    page = read(
+        f"<main><p>{BODY}</p><h2 id=fees>费用</h2><p>{BODY}</p><section id=hours><h2>时间</h2><p>{BODY}</p></section></main>"
+    )
+    assert [(section.anchor, page.text[section.start :][:2]) for section in page.sections] == [
+        ("fees", "费用"),
+        ("hours", "时间"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("markup", "found"),
+    [
+        ('<script>createPageHTML(3, 0, "index", "html")</script>', ["/tzgg/index_1.html", "/tzgg/index_2.html"]),
+        ("<script>createPageHTML('page_div', 2, 0, 'list', 'shtml', 40)</script>", ["/tzgg/list_1.shtml"]),
+        ("<script>var currentPage = 0; var countPage = 2;</script>", ["/tzgg/index_1.html"]),
+        ('<script>showVsbpdfIframe("/__local/a.pdf", "100%")</script>', ["/__local/a.pdf"]),
+        ('<div class=wp_pdf_player pdfsrc="/_upload/a.pdf"></div>', ["/_upload/a.pdf"]),
+        (
+            "<script type=text/xml><datastore><nextgroup><![CDATA[<a href='/more?page=2'></a>]]></nextgroup><record><![CDATA[<a href=\"/art/1.html\">甲</a>]]></record></datastore></script>",
+            ["/more?page=2", "/art/1.html"],
+        ),
+        ("<base href=/other/><a href=a.htm#part>甲</a>", ["/other/a.htm"]),
+    ],
+)
+def test_links_in_scripts_and_attributes(markup, found):
+    assert list(links(markup)) == found
+
+
+def test_a_site_may_name_its_content_and_what_to_leave_out():
+    markup = f"<p>{BODY * 3}</p><div id=x>短<span class=ad>广告</span>文</div>".encode()
+    page = read_page(markup, URL, "text/html; charset=utf-8", site=Crawling(content="#x", ignore=".ad"))
+    assert (page.text, page.rest) == ("短文", [BODY * 3])
+    with pytest.raises(souluo.SouluoError, match="not a CSS selector"):
+        read_page(markup, site=Crawling(content="div["))
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("抱歉，您访问的页面不存在", "error_page"),
+        ("404 Not Found", "error_page"),
+        ("请先登录", "login_page"),
+        ("选择页面 - 删除", None),
+        ("如果页面不存在，请联系管理员。", None),
+    ],
+)
+def test_an_error_page_is_told_from_a_short_page(text, problem):
+    found = read(f"<title>提示</title><p>{text}</p>").problem
+    assert (found and found.reason) == problem
+
+
+FILM = {
+    "@type": "Movie",
+    "name": "夜读",
+    "director": {"name": "甲"},
+    "actor": [{"name": "乙"}, "丙"],
+    "dateCreated": "2024",
+    "image": "/p.jpg",
+}
+
+
+@pytest.mark.parametrize(
+    ("markup", "fields"),
+    [
+        (
+            f'<script type="application/ld+json">{json.dumps({"@graph": [FILM]})}</script>',
+            {"director": ["甲"], "cast": ["乙", "丙"], "year": "2024"},
+        ),
+        (
+            "".join(
+                f"<meta property={name} content={value}>"
+                for name, value in {
+                    "og:type": "video.movie",
+                    "og:title": "夜读",
+                    "og:image": "/p.jpg",
+                    "video:director": "甲",
+                }.items()
+            ),
+            {"director": ["甲"]},
+        ),
+        ("<title>夜读</title><video src=a.mp4 poster=/p.jpg></video>", {}),
+    ],
+)
+def test_videos(markup, fields):
+    (video,) = read(markup).items
+    assert (video.kind, video.title, video.image, video.fields) == (
+        "video",
+        "夜读",
+        "http://example.edu.cn/p.jpg",
+        fields,
+    )
+
+
+def test_the_film_rule():
+    markup = (
+        "<meta charset=utf-8><div class=movie><h1>夜读</h1><i class=director>甲</i><img class=poster src=/p.jpg></div>"
+    )
+    (film,) = read_page(markup.encode(), URL, entities=read_rules("film")).items
+    assert (film.kind, film.id, film.image, film.fields) == (
+        "film",
+        "夜读",
+        "http://example.edu.cn/p.jpg",
+        {"director": "甲"},
+    )
+
+
+PIECES = "<p> </p> <div> <a> <h1> <table> <td> <title> <br> <script> </script> <pre> <body> <frameset> 通知 。 - 发布时间： 二〇二四年 十十月 民國 1 3日 > 首页 \0 \ud800"
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*PIECES.split(), "<a href=x>", "<img src=y>", "<div class=content>", "createPageHTML(", ")", ",", "'"]
+        )
+    )
+)
+def test_no_markup_breaks_the_readers(pieces):
+    text = "".join(pieces)
+    problem = souluo.read_page(text.encode(errors="surrogatepass"), URL, "text/html; charset=utf-8").problem
+    assert problem is None or problem.reason != "damaged"
+    assert isinstance(find_date(text), datetime.date | None)
+    assert all(href for href, _, _ in script_links(text, URL))

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import psutil
+
+from scripts.servers import wait_until
+from souluo.ingest.workers import Batches, LocalWorkers
+
+
+def test_a_job_that_hangs_or_kills_its_worker_costs_that_job_alone():
+    def work(job):
+        if job == 3:
+            os._exit(1)
+        time.sleep(60 * (job == 7))
+        return job * 2
+
+    with closing(LocalWorkers(2)) as workers:
+        results = dict(
+            Batches(workers, work, lambda job, detail: detail, 3).map((job, 1, "risky") for job in range(10))
+        )
+    assert "stopped its worker" in results.pop(3)
+    assert "took longer" in results.pop(7)
+    assert results == {job: job * 2 for job in (0, 1, 2, 4, 5, 6, 8, 9)}
+
+
+def test_a_script_needs_no_main_guard_and_a_small_job_no_worker(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import psutil, souluo\n"
+        "engine = souluo.open('data')\n"
+        "engine.add_records([{'id': 'a', 'text': 'small'}])\n"
+        "print(psutil.Process().children())\n"
+        "print(engine.add_records({'id': n, 'text': 'large ' * 200} for n in range(1500)).documents)\n"
+    )
+    assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True).split() == ["[]", "1501"]
+
+
+def test_workers_end_with_their_parent(site, cli):
+    site.star(400)
+    site.pause = 0.05
+    with cli("crawl", site.url, "--workers", 2, start=True) as process:
+        children = wait_until(lambda: len(found := psutil.Process(process.pid).children()) >= 3 and found)
+        process.kill()
+    assert wait_until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children), 20)
