@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from statistics import fmean
 
 import souluo
@@ -75,9 +75,7 @@ def hosts(inputs):
         (0, 0, 0),
         *(next(sample for sample in samples if sample[0] >= total * 0.1995 * fifth) for fifth in range(1, 6)),
     ]
-    rates = [
-        round((after[0] - before[0]) / (after[1] - before[1])) for before, after in zip(marks, marks[1:], strict=False)
-    ]
+    rates = [round((after[0] - before[0]) / (after[1] - before[1])) for before, after in pairwise(marks)]
     yield {
         "documents": json.loads(cost.output)["documents"],
         "seconds": cost.seconds,

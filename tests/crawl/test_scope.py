@@ -97,7 +97,7 @@ def test_a_limit_is_recorded_and_can_be_lifted(site, engine, flags, fetched, out
         ({}, "a b c d e"),
         ({"order": "depth"}, "a d e b c"),
         ({"order": "best"}, "a b c e d"),
-        ({"first": ["/c"], "last": ["/a"]}, "c e b a d"),
+        ({"first": ["/c"], "last": ["/a"]}, "c b e a d"),
     ],
 )
 def test_the_order_of_a_crawl(site, engine, flags, order):

@@ -35,7 +35,7 @@ def links(markup, url=URL):
         ("<meta charset=gbk>", "gbk", BODY),
         ("<meta charset=gb2312>", "gbk", "陶喆的通知"),
         ("<meta charset=gb18030>", "gb18030", "𠀀字"),
-        ("", "big5", "這裏的圖書館將於下週起延長開放時間，請各位老師與同學相互轉告。"),
+        ("", "cp950", "這裏的圖書館將於下週起延長開放時間，請各位老師與同學相互轉告。"),
     ],
 )
 def test_encodings(label, encoding, text):
@@ -151,7 +151,7 @@ def test_a_date_in_the_url_beats_one_that_the_text_speaks_of(path):
 
 def test_headings_keep_their_anchors():
     page = read(
-        f"<main><p>{BODY}</p><h2 id=fees>费用</h2><p>{BODY}</p><section id=hours><h2>时间</h2><p>{BODY}</p></section></main>"
+        f"<h1>指南</h1><main><p>{BODY}</p><h2 id=fees>费用</h2><p>{BODY}</p><section id=hours><h2>时间</h2><p>{BODY}</p></section></main>"
     )
     assert [(section.anchor, page.text[section.start :][:2]) for section in page.sections] == [
         ("fees", "费用"),

@@ -5,7 +5,24 @@ import random
 import re
 from collections import Counter
 
-WORDS = "图书 馆 开放 时间 研究 生命 学生 考试 的 了 北京 大学 7 cat dog run".split()
+WORDS = [
+    "图书",
+    "馆",
+    "开放",
+    "时间",
+    "研究",
+    "生命",
+    "学生",
+    "考试",
+    "的",
+    "了",
+    "北京",
+    "大学",
+    "7",
+    "cat",
+    "dog",
+    "run",
+]
 
 
 def corpus(seed, size=60):

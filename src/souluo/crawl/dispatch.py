@@ -128,7 +128,7 @@ class Dispatcher:
         is_exact = any(scope.site.order != "breadth" or scope.first or scope.last for scope in scopes.values())
         room = (host.pace.connections if host.pace else 1) - len(host.taken) if is_exact else _BUFFERED_ROWS
         if room > 0 and self._frontier.waiting[number] > len(host.taken):
-            room = max(min(room, 8), room // len(self._frontier.waiting))
+            room = max(min(room, 40), room // len(self._frontier.waiting))
             rows = self._catalog.waiting(number, scopes, room, host.taken)
             if not rows and not host.taken:
                 self._frontier.waiting[number] = 0

@@ -8,6 +8,7 @@ import ssl
 import threading
 import time
 import warnings
+import zlib
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -139,6 +140,7 @@ class HttpFetcher:
             )
             self._sessions[key] = aiohttp.ClientSession(
                 connector=connector,
+                auto_decompress=False,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=65536,
@@ -152,7 +154,7 @@ class HttpFetcher:
         guarded = host_of(order.url) not in access.named_hosts
         headers = {
             "user-agent": access.user_agent,
-            "accept-encoding": "gzip, deflate",
+            "accept-encoding": "gzip",
             **order.headers,
             **order.own_headers,
         }
@@ -169,7 +171,7 @@ class HttpFetcher:
                     await _read(order, response, answer, deadline, is_page)
         except _Refused as refusal:
             answer.outcome = refusal.outcome
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError, zlib.error) as error:
             answer.outcome = _failure(error, access)
         return answer
 
@@ -207,21 +209,30 @@ async def _read(
 
 
 async def _body(order: Order, response: aiohttp.ClientResponse, deadline: asyncio.Timeout) -> bytes:
-    """Counted after decompression: a small gzip answer can expand to gigabytes. A trickle runs out of time."""
+    """Counted after decompression: a small gzip answer can expand to gigabytes. A trickle runs out of time.
+
+    It is inflated here because aiohttp would take a gzip stream that stops short for a whole one.
+    """
     access, loop = order.access, asyncio.get_running_loop()
-    too_large = _Refused(Reason.TOO_LARGE, f"over {access.max_bytes >> 20} MB, the `max_size`")
-    if (response.content_length or 0) > access.max_bytes and not order.is_robots:
-        raise too_large
+    limit = ROBOTS_BYTES if order.is_robots else access.max_bytes
+    coding = response.headers.get("content-encoding", "").lower()
+    if coding in ("br", "zstd", "deflate"):
+        raise _Refused(Reason.UNSUPPORTED, f"it was sent as {coding}, which was not asked for")
+    inflater = zlib.decompressobj(31) if "gzip" in coding else None
     parts, size, started = [], 0, loop.time()
-    async for part in response.content.iter_any():
-        parts.append(part)
-        size += len(part)
-        if order.is_robots and size > ROBOTS_BYTES:
-            return b"".join(parts)[:ROBOTS_BYTES].rpartition(b"\n")[0]
-        if size > access.max_bytes:
-            raise too_large
+    is_too_large = not order.is_robots and (response.content_length or 0) > limit
+    while not is_too_large and (part := await response.content.readany()):
+        parts.append(inflater.decompress(part, limit + 1 - size) if inflater else part)
+        size += len(parts[-1])
+        is_too_large = size > limit
         if not response.content.is_eof():
             deadline.reschedule(min(loop.time(), started + size / _SLOWEST_BYTES_A_SECOND) + access.timeout)
+    if is_too_large and order.is_robots:
+        return b"".join(parts)[:limit].rpartition(b"\n")[0]
+    if is_too_large:
+        raise _Refused(Reason.TOO_LARGE, f"over {limit >> 20} MB, the `max_size`")
+    if inflater and parts and not inflater.eof:
+        raise zlib.error
     return b"".join(parts)
 
 
@@ -242,7 +253,7 @@ def _failure(error: Any, access: Access) -> Outcome:
         return Outcome(Reason.TLS, f"{cause}. The site may need `ca_file` or `old_tls`"[:300])
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return Outcome(Reason.DNS, f"{error.host} has no address")
-    if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
+    if isinstance(error, aiohttp.ClientPayloadError | zlib.error | aiohttp.http.HttpProcessingError):
         return Outcome(Reason.TRUNCATED, "the body ended early, or could not be decoded")
     if isinstance(error, aiohttp.ClientConnectorError):
         return Outcome(

@@ -10,9 +10,9 @@ from souluo.text.folding import UNSPACED
 
 MAX_DEPTH = 300  # below this many elements, the rest is read as one block
 _BOXES = frozenset(
-    "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset figcaption figure "  # noqa: SIM905
-    "footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main marquee menu nav ol p pre section summary table "
-    "tbody td tfoot th thead tr ul".split()
+    "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset "  # noqa: SIM905
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main marquee menu nav ol p pre "
+    "section summary table tbody td tfoot th thead tr ul".split()
 )
 UNSEEN = frozenset(
     ["script", "style", "template", "noscript", "svg", "iframe", "object", "video", "audio", "canvas", "select"]

@@ -77,8 +77,6 @@ def _record(values: Mapping[str, Any], needs_id: bool, day_first: bool | None) -
         raise BadRecord(f"its text is over {MAX_RECORD_CHARS:,} characters, or its id over {_MAX_ID_CHARS:,}")
     if not own and not url and (needs_id or "id" in roles):
         raise BadRecord("it has neither `id` nor `url`")
-    if "title" not in roles and "text" not in roles:
-        title = next((value for value in fields.values() if isinstance(value, str) and not value.isdigit()), "")[:200]
     item = Item(
         "record",
         own or url,

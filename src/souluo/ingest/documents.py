@@ -19,7 +19,7 @@ from souluo.settings import FieldUse
 from souluo.store import warc
 from souluo.store.rows import RECORD
 from souluo.text.analysis import Lexicon, analysis_for
-from souluo.urls import FILE_TYPES, ending_of
+from souluo.urls import FILE_TYPES, canonical, ending_of, host_of, is_web
 
 _VAGUE_LABEL = re.compile(
     r"(?i)\W*(?:(?:点击|点此|立即|附件|文件|全文)*(?:下载|查看|预览|这里)?|附件\s*\d*|download|here|click here"
@@ -197,8 +197,19 @@ def _from_item(item: Item, number: int, blank: Document, uses: dict[str, FieldUs
             use == "filter" or (use is None and all(len(text) <= _FILTER_CHARS for text in values))
         ):
             filters[name] = values[:100]
+    # A table with no column for a title or a text is shown by its first words.
+    title = item.title or ("" if item.text else next((value[:200] for value in searched if not value.isdigit()), ""))
+    site = host_of(url) if is_web(url := canonical(item.url) if item.url else None) else blank.site
     document = replace(
-        blank, number=number, id=item.id, url=item.url, kind=item.kind, title=item.title, text=item.text, date=item.date
+        blank,
+        site=site,
+        number=number,
+        id=item.id,
+        url=item.url,
+        kind=item.kind,
+        title=title,
+        text=item.text,
+        date=item.date,
     )
     return replace(document, rest="\n".join(searched), image=item.image, fields=item.fields, filters=filters)
 

@@ -168,7 +168,7 @@ class Marker:
                 start, end = self._next(text, folded, needle, end)
         if "\0" not in mask:
             return escape(text)
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for found in _MASKED.finditer(mask):
             start, end = found.span()
             parts += text[done:start], _OPEN, text[start:end], _CLOSE

@@ -51,7 +51,7 @@ Token = Clause | str
 _ASCII_FORMS = str.maketrans("“”＂：（）～＊－", '""":()~*-')
 _HAS_GROUPS = re.compile(r"(?<![^\s()\"])(?:AND|OR|NOT)(?![^\s()\"])|(?<!\S)-\(")
 _TOKEN = r"""
-    (?P<minus>(?<![^\s(])-(?=["(]|[^\W\d]))
+    (?P<minus>(?<![^\s(])-(?=["(\w]))
   | (?P<name>[^\W\d][\w-]*):(?:"(?P<spaced>[^"]+)"|(?P<value>[^\s"{0}]+))
   | "(?P<quoted>[^"]*)"(?:~(?P<gap>[0-9]{{1,6}}))?
   | (?P<text>[^\s"{0}]+)

@@ -1,0 +1,110 @@
+"""One contract for SQLite, PostgreSQL and MariaDB."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import souluo
+from scripts.servers import wait_until
+from souluo.errors import SouluoError, StorageError
+from souluo.store.database import Database, upgrade
+from souluo.store.schema import metadata
+from tests.asking import contents, full
+
+SERVERS = [pytest.param(name, marks=pytest.mark.servers) for name in ("postgresql", "mariadb")]
+
+
+def connect(url):
+    url = url.replace("mysql:", "mysql+pymysql:").replace("postgresql:", "postgresql+psycopg:")
+    return sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool).connect()
+
+
+def new_database(server):
+    name = f"test_{secrets.token_hex(4)}"
+    with connect(f"{server.url}/{'mysql' if 'mysql' in server.url else 'postgres'}") as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    return f"{server.url}/{name}"
+
+
+@pytest.fixture(params=["sqlite", *SERVERS])
+def engine(request, started, data):
+    catalog = None if request.param == "sqlite" else new_database(started(request.param))
+    with souluo.open(data, catalog=catalog, workers=0) as engine:
+        yield engine
+        assert engine.check() == []
+
+
+def test_a_collections_whole_life(site, unbroken, engine, tmp_path):
+    engine.crawl(site.url)
+    assert contents(engine) == unbroken
+    site.page("/1", "改过 😀 100% ?。")
+    del site.routes["/2"]
+    report = engine.crawl()
+    assert (report.updated, report.removed, report.unchanged) == (1, 1, 119)
+    engine.add_records([{"id": name, "text": "记录"} for name in ("a", "A", "😀%s?")])
+    engine.remove(site.at("3"))
+    assert (engine.status().documents, engine.why(site.at("2")).outcome, engine.why("A").indexed) == (122, "gone", True)
+    assert [why.url for why in engine.failures("removed")] == [site.at("3")]
+    before = contents(engine)
+    engine.compact()
+    engine.reindex()
+    engine.backup(tmp_path / "copy.zip")
+    with souluo.open(tmp_path / "restored") as restored:
+        restored.restore(tmp_path / "copy.zip")
+        assert contents(engine) == contents(restored) == before
+
+
+def test_there_is_one_writer_and_it_takes_the_others_jobs(site, engine):
+    site.star(30)
+    site.pause = 0.2
+    with ThreadPoolExecutor() as pool:
+        crawl = pool.submit(engine.crawl, site.url)
+        wait_until(lambda: site.log)
+        with closing(Database(engine.folder, engine.settings.catalog, create=False)) as database:
+            assert not database.try_lock()
+        souluo.open(engine.folder, catalog=engine.settings.catalog).add_records([{"id": 1, "text": "交来的"}])
+        assert (full(engine, "交来"), crawl.done()) == (["1"], False)
+        site.pause = 0
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_the_migrations_run_on_a_server(started, name):
+    with connect(new_database(started(name))) as connection:
+        upgrade(connection)
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_a_catalog_moves_over_and_back(site, unbroken, started, tmp_path, name):
+    folder, catalog = tmp_path / "unbroken", new_database(started(name))
+    with pytest.raises(SouluoError, match="move-catalog"):
+        souluo.open(folder, catalog=catalog).crawl(site.url)
+    souluo.open(folder).move_catalog(catalog)
+    assert souluo.open(folder, catalog=catalog).crawl().unchanged == 121
+    souluo.open(folder, catalog=catalog).move_catalog(None)
+    assert (souluo.open(folder).crawl().unchanged, souluo.open(folder).check()) == (121, [])
+    with pytest.raises(StorageError, match="moved away"):
+        souluo.open(folder, catalog=catalog).crawl()
+
+
+@pytest.mark.parametrize(
+    ("name", "signal"), [pytest.param(*pair, marks=pytest.mark.servers) for pair in (("postgresql", 3), ("mariadb", 9))]
+)
+def test_with_the_database_down_a_run_stops_clearly_and_resumes_whole(site, unbroken, started, data, name, signal):
+    server, site.pause = started(name), 0.05
+    with souluo.open(data, catalog=new_database(server), workers=0) as engine, ThreadPoolExecutor() as pool:
+        crawl = pool.submit(engine.crawl, site.url)
+        wait_until(lambda: len(site.log) > 50)
+        server.stop(signal)
+        with pytest.raises(StorageError, match=r"The catalog .* run this again"):
+            crawl.result()
+        assert full(engine, "文章")
+        server.start().wait()
+        wait_until(lambda: not pool.submit(engine.status).exception())
+        engine.crawl()
+        assert (contents(engine), engine.check()) == (unbroken, [])
