@@ -21,8 +21,8 @@ def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Engi
     return Engine(folder, **settings)
 
 
-def read_page(body: bytes, url: str = "", content_type: str | None = None) -> "Page":
-    """What a page or a file says: its `title`, main `text`, `date`, `links` and more. The bytes decide the type."""
+def read_page(body: bytes, url: str = "", content_type: str | None = None, *, links: bool = False) -> "Page":
+    """What a page or a file says: its `title`, main `text`, `date`, and on request its `links`. The bytes decide the type."""
     from souluo.api.reading import read_page
 
-    return read_page(body, url, content_type)
+    return read_page(body, url, content_type, links=links)

@@ -22,7 +22,7 @@ LEGAL = (
 
 
 def read(markup, url=URL):
-    return souluo.read_page(f"<meta charset=utf-8>{markup}".encode(), url, "text/html")
+    return souluo.read_page(f"<meta charset=utf-8>{markup}".encode(), url, "text/html", links=True)
 
 
 def links(markup, url=URL):

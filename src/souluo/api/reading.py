@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from souluo.errors import UsageError
 from souluo.model import Capture, Page
 from souluo.settings import Analyzer, Crawling, EntityRule
@@ -14,6 +16,7 @@ def read_page(
     url: str = "file:///page",
     content_type: str | None = None,
     *,
+    links: bool = False,
     site: Crawling | None = None,
     entities: Sequence[EntityRule] = (),
 ) -> Page:
@@ -25,6 +28,7 @@ def read_page(
         raise UsageError(f"body must be bytes, not {type(body).__name__}.")
     options = ReadOptions.of(site or Crawling(), list(entities))
     options.check()
+    options = replace(options, links=links)
     return read(
         Capture(
             canonical(url or "") or "file:///page", bytes(body), {"content-type": content_type} if content_type else {}

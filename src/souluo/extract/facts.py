@@ -71,7 +71,7 @@ class Facts:
             for block in self._head
             if has_year
             and len(block.text) < 60
-            and block.linked < 0.5
+            and block.linked < 0.3
             and block.text[-1] not in "。！.!"
             and block.box.tag[0] != "h"
         ]

@@ -7,67 +7,72 @@ from functools import lru_cache
 NOISE = 1  # menus, footers, share bars
 ASIDE = 2  # often noise, but such names also wrap whole layouts
 COMMENT = 4
-BODY = 16  # named as an article's body
-CONTENT = 32  # named as content of some sort
-TITLE = 64
-POST = 128  # one message of a forum
+BODY = 8  # named as an article's body
+CONTENT = 16  # named as content of some sort
+TITLE = 32
+POST = 64  # one message of a forum
 
-_NOISE = re.compile(
-    r"nav\b|menus?\b|footer|crumbs?\b|share|\b(?:navbar|navigation|navheader|foot|copyright|banquan|dqwz|position"
-    r"|location|sharing|social|fenxiang|related\w*|relate|recommend\w*|tuijian|xgyd|ads?|adv|advert\w*|sponsor\w*"
-    r"|promo\w*|cookies?|consent|gdpr|newsletter|subscri\w+|signup|login|popup|modal|toolbar|pagination|pager|paging|skip"
-    r"|prev|previous|next|tags?|qrcode|ewm|erweima|disclaimer|statement|outbrain|taboola|trending|popular|byline|bio"
-    r"|dateline|timestamp|credits?|caption|signature|sign|sr only|screen reader|visually ?hidden|headerlink"
-    r"|noprint|nocontent)\b"
-)
-_ASIDE = re.compile(
-    r"\b(?:side\w*|aside|rail|widgets?|header|head|top|topbar|masthead|banner|bottom|meta|info|infos|author|tools?|actions?"
-    r"|btns?|buttons?|hot|rank\w*|more|links|search|gallery|slideshow|carousel|teaser|editor|source|date|time|toc|stats?|vote|user\w*)\b"
-)
-_COMMENT = re.compile(r"comment(?!ar)|\b(?:cmt|disqus|respond|pinglun|feedback)\b")
+# What one word of a name says.
+_BY_WORD = {
+    NOISE: re.compile(
+        r".*(?:nav|menus?|crumbs?)|.*(?:footer|share).*|navbar|navigation|navheader|foot|copyright|banquan|dqwz"
+        r"|position|location|sharing|social|fenxiang|relate|(?:related|recommend|advert|sponsor|promo|subscri).*"
+        r"|tuijian|xgyd|ads?|adv|cookies?|consent|gdpr|newsletter|signup|login|popup|modal|toolbar|pagination|pager"
+        r"|paging|skip|prev|previous|next|tags?|qrcode|ewm|erweima|disclaimer|statement|outbrain|taboola|trending"
+        r"|popular|byline|bio|dateline|timestamp|credits?|caption|signature|sign|sr|visually.*|noprint|nocontent"
+    ),
+    ASIDE: re.compile(
+        r"side.*|user.*|aside|rail|widgets?|header|head|top|topbar|masthead|banner|bottom|meta|infos?|author|tools?"
+        r"|actions?|btns?|buttons?|hot|rank.*|more|links|search|gallery|slideshow|carousel|teaser|source|date|time"
+        r"|toc|stats?|vote"
+    ),
+    COMMENT: re.compile(r".*comment(?!ar).*|cmt|disqus|respond|pinglun|feedback"),
+    CONTENT: re.compile(r".*content.*|(?:article|main|post|entry|story|news|art).*|body|text|txt|detail|document|con"),
+    TITLE: re.compile(r".*(?:title|headline).*|tit|bt|biaoti"),
+    BODY: re.compile(r"artibody|zoom|zhengwen|trs"),
+    POST: re.compile(r"postmessage|cooked"),
+}
+# What its words say together.
 _BODY = re.compile(
-    r"(?:article|entry|post|story|news|blog|detail|rich media|\barti?|main|text) ?(?:body|content|text|txt|cont?\b)"
-    r"|\b(?:artibody|zoom|trs \w*editor|vsb content|js content|markdown body|display area|zhengwen|pages content)"
+    r"(?:article|entry|post|story|news|blog|detail|media|\barti?|main|text) ?(?:body|content|text|txt|cont?\b)"
+    r"|\b(?:vsb|js|pages) content|markdown body"
 )
-_CONTENT = re.compile(r"content|\b(?:article|main|body|text|txt|detail|entry|post|story|document)\b")
-_TITLE = re.compile(r"title|headline|\b(?:tit|bt|biaoti)\b")
-_POST = re.compile(
-    r"\b(?:t f|postmessage|cooked|bb wrapper|(?:post|message|reply|topic|answer|thread|comment|msg) ?(?:body"
-    r"|content|text|message|cell))\b"
-)
+_POST = re.compile(r"\b(?:post|message|reply|topic|answer|thread|comment|msg) ?(?:body|content|text|cell)\b")
+_BY_NAME = {"t_f": POST, "bbWrapper": POST, "DisplayArea": BODY, "screen-reader-text": NOISE}
 _STATES = tuple(word + sign for word in ("has", "with", "no", "is", "tag", "category", "layout") for sign in "-_")
-_BREAKS = re.compile(r"[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])")
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _BY_TAG = dict.fromkeys(["nav", "footer", "menu", "dialog", "figcaption", "aside", "button"], NOISE)
 _BY_TAG |= {"header": ASIDE, "figure": ASIDE, "article": CONTENT, "main": CONTENT}
 
 
-_PATTERNS = {
-    NOISE: _NOISE,
-    ASIDE: _ASIDE,
-    COMMENT: _COMMENT,
-    BODY: _BODY,
-    CONTENT: _CONTENT,
-    TITLE: _TITLE,
-    POST: _POST,
-}
-
-
 @lru_cache(8192)
 def flags_of(tag: str, classes: str | None, own_id: str | None, roles: str | None) -> int:
-    names, flags = f"{classes or ''} {roles or ''}"[:400].split(), 0
-    for name in (*names, None if "sect" in (classes or "") else own_id):
-        flags |= _flags_of_name(name[:100].rstrip("0123456789")) if name else 0
+    flags = 0
+    for name in (f"{classes or ''} {roles}" if roles else classes or "")[:400].split():
+        flags |= _flags_of_name(name)
+    if own_id and "sect" not in (classes or ""):  # a section's id is made from its heading
+        flags |= _flags_of_name(own_id[:100].rstrip("0123456789"))
     return flags & ~(NOISE | ASIDE | COMMENT) if flags & BODY else flags | _BY_TAG.get(tag, 0)
 
 
 @lru_cache(8192)
 def _flags_of_name(name: str) -> int:
-    words = _BREAKS.sub(" ", name).lower()
     if name.startswith(_STATES):
         return 0
-    flags = sum(flag for flag, pattern in _PATTERNS.items() if pattern.search(words))
+    words, flags = _WORDS.findall(name), _BY_NAME.get(name, 0)
+    for word in words:
+        flags |= _flags_of_word(word)
+    if flags & CONTENT:
+        said = " ".join(words).lower()
+        flags |= BODY * bool(_BODY.search(said)) | POST * bool(_POST.search(said))
     return flags & ~BODY if flags & (NOISE | COMMENT) else flags
+
+
+@lru_cache(8192)
+def _flags_of_word(word: str) -> int:
+    word = word.lower()
+    return sum([flag for flag, pattern in _BY_WORD.items() if pattern.fullmatch(word)]) if len(word) > 1 else 0
 
 
 @lru_cache(2048)

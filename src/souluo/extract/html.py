@@ -13,7 +13,7 @@ from souluo.extract.layout import Block, Box, Layout, tidy
 from souluo.extract.links import Links
 from souluo.extract.maintext import HEADINGS, Main, main_of
 from souluo.extract.options import ReadOptions
-from souluo.extract.problems import problem_of
+from souluo.extract.problems import SHORT_CHARS, problem_of
 from souluo.extract.scripts import jump_in
 from souluo.extract.titles import title_of
 from souluo.model import Capture, Page, Section
@@ -49,9 +49,10 @@ def read_html(capture: Capture, options: ReadOptions) -> Page:
     page = Page(capture.url, title=title.text, is_list=is_list, description=head.description)
     _fill_text(page, layout.blocks, chosen)
     page.rest = list(dict.fromkeys(text for text in (*page.rest, *title.dropped) if text != page.title))
-    links.add_images(layout, chosen)
-    links.add_anchors(layout, chosen)
-    links.add_embedded(root, head.scripts)
+    if options.links or len(page.text) <= SHORT_CHARS:  # a short page is judged by its links too
+        links.add_images(layout, chosen)
+        links.add_anchors(layout, chosen)
+        links.add_embedded(root, head.scripts)
     data = items.linked_data(head.linked_data)
     _fill_facts(page, capture, Facts(layout.blocks, chosen, title.at, head.meta), root, data)
     page.items = [
@@ -63,6 +64,7 @@ def read_html(capture: Capture, options: ReadOptions) -> Page:
     head.fill(page, links)
     page.links = list(links.found.values())
     page.problem = None if page.redirect else problem_of(page, root, bool(head.scripts))
+    page.links = page.links if options.links else []
     return page
 
 

@@ -30,7 +30,7 @@ _LIST_LINKS = 5
 _TEASER_BYTES = 1000
 _FAR_LINK_BYTES = 1000  # past this much link text, a block is worth half
 _FORUM_URL = re.compile(
-    r"(?<![a-z])(?:bbs|forums?|(?:view|show)?(?:topic|thread)s?|questions?|discuss(?:ions?)?|ask|t)[./-]"
+    r"(?<![a-z])(?:bbs|forums?|(?:view|show)?(?:topic|thread)s?|questions?|discuss(?:ions?)?|ask|faq|community|club|t)[./-]"
 )
 _DOUBT = {NOISE: 0.08, COMMENT: 0.08, ASIDE: 0.4}  # what a box's name leaves of its blocks' chances
 _KEPT_DOUBT = 0.45
@@ -58,7 +58,7 @@ def main_of(layout: Layout, title_at: int | None, url: str) -> Main:
     listed = [size * (sure > _LISTED_DOUBT) for size, sure in zip(listed, doubt, strict=True)]
     prose = sum(compress(worth, chosen))
     is_named = box.flags & BODY and sum(listed[box.start : box.end]) < prose
-    is_list = sum(map(bool, listed)) >= _LIST_LINKS and sum(listed) > 4 * prose and not posts and not is_named
+    is_list = sum(map(bool, listed)) >= (_LIST_LINKS if prose > _LINK_BYTES else 3) and sum(listed) > 4 * prose and not posts and not is_named
     if is_list and not _is_notice(blocks, chosen, title_at):
         box = _best_box(layout, sizes, list(map(add, listed, worth)), doubt)
         return Main(
@@ -66,6 +66,8 @@ def main_of(layout: Layout, title_at: int | None, url: str) -> Main:
             True,
         )
     _trim(blocks, sizes, chosen, box, title_at)
+    if not posts and _FORUM_URL.search(url):  # its replies are then what is called comments
+        posts = _replies(layout, plain, box)
     if posts:  # the opening message often has a name of its own
         kept = {*posts, *(at for at in range(box.start, box.end) if chosen[at] and box.end <= posts[0])}
         chosen = [at in kept for at in range(len(blocks))]
@@ -96,7 +98,7 @@ def _near_title(worth: list[float], listed: list[float], title_at: int | None) -
 
 
 def _chance(block: Block, size: int) -> float:
-    if block.linked > 0.7:
+    if block.linked > 0.7 or (block.linked > 0.4 and block.text[-1] in "0123456789]"):  # a link and its date
         return 0.02
     text = block.text
     if size < 900 and _LEGAL.search(text):
@@ -186,6 +188,12 @@ def _posts(layout: Layout, plain: list[float], doubts: dict[Box, float], *, is_f
         inside > 0.25 * sum(plain) and inside > before and not (doubts[boxes[0]] < 0.1 and before > 400)
     )
     return places if is_thread else []
+
+
+def _replies(layout: Layout, plain: list[float], opening: Box) -> list[int]:
+    boxes = (box for box in layout.boxes if box.flags & COMMENT and box.start >= opening.end)
+    places = sorted({place for box in boxes for place in range(box.start, box.end)})
+    return [place for place in places if plain[place] > 0.3 * len(layout.blocks[place].text.encode())]
 
 
 def _is_notice(blocks: list[Block], chosen: list[bool], title_at: int | None) -> bool:

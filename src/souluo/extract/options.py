@@ -13,6 +13,7 @@ class ReadOptions(Struct, frozen=True):
     content: str | None = None  # a CSS selector for the main text
     ignore: str | None = None
     entities: tuple[EntityRule, ...] = ()
+    links: bool = True  # resolving them is a third of the work
 
     @classmethod
     def of(cls, site: Crawling, entities: list[EntityRule]) -> "ReadOptions":

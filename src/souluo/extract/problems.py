@@ -8,7 +8,7 @@ from souluo.model import Page
 from souluo.outcomes import Outcome, Reason
 from souluo.text.folding import fold
 
-_SHORT_CHARS = 220  # of main text: an article about errors is longer
+SHORT_CHARS = 220  # of main text: an article about errors is longer
 _BARE_CHARS = 140  # in a longer one, only the title counts
 _SAYING_CHARS = 70
 _SAYINGS = {
@@ -36,7 +36,7 @@ def problem_of(page: Page, root: Element, has_scripts: bool) -> Outcome | None:
     sample = page.text[:2000]
     if sample.count("\ufffd") > max(3, len(sample) * 0.1):
         return Outcome(Reason.GARBLED, "the page is not in the encoding that it declares: set `encoding` for its site")
-    if len(page.text) > _SHORT_CHARS:
+    if len(page.text) > SHORT_CHARS:
         return None
     if refusal := root.select_one(".wp_error_msg"):
         said = " ".join(refusal.text.split())

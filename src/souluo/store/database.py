@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ _COPIED_ROWS = 2000
 _MOVED = "moved"
 
 
+@lru_cache(16)
 def _engine(folder: Path, address: str | None) -> sa.Engine:
     if address is None:
         return sa.create_engine("sqlite://", creator=lambda: _sqlite(folder / CATALOG_FILE), poolclass=sa.NullPool)

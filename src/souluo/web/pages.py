@@ -65,6 +65,8 @@ class Pages:
         language, given, prefix = language_of(request), Parameters(request), request.scope["prefix"]
         messages = _messages(language)
         labels = {f"kind-{rule.kind}": rule.label for rule in self._settings.entities if rule.label}
+        if language == "en":  # a Chinese label gives way to the kind's own name
+            labels = {key: label if label.isascii() else key[5:].capitalize() for key, label in labels.items()}
 
         def translated(key: str, default: str | None = None, **blanks: object) -> str:
             text = labels.get(key) or messages.get(key)
