@@ -116,7 +116,7 @@ TABLE = '编号,标题,正文,日期,类别\n1,开馆通知,"周末开放，欢�
 SAVED = {
     "gbk.csv": TABLE.encode("gbk"),
     "bom.csv": TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
-    "semicolons.csv": "图书馆通知汇总;;;;\n\nID ; Title;TEXT;Date;类别\n;;;;\n1;开馆通知;周末开放，欢迎, 光临;2024年3月5日;公告\n",
+    "semicolons.csv": "图书馆通知汇总;;;;\n\nID ; Title;TEXT;Date;类别\n;;;;\n1;开馆通知;周末开放，欢迎, 光临;2024年3月5日;公告\n合计;;;;1",
     "unicode.tsv": "编号\t标题\t正文\t日期\t类别\n1\t开馆通知\t周末开放，欢迎, 光临\t2024/3/5\t公告".encode("utf-16"),
     "a.jsonl": '\n{"id": 1, "title": "开馆通知", "text": "周末开放，欢迎, 光临", "date": "2024-03-05T10:00:00Z", "类别": "公告"}\n',
     "a.json": '{"count": 1, "data": [{"id": "1", "标题": "开馆通知", "正文": "周末开放，欢迎, 光临", "日期": 20240305, "类别": "公告"}]}',

@@ -44,6 +44,11 @@ def test_every_analyzer_finds_a_part_of_a_word(data, analyzer):
         assert full(engine, "猫") == full(engine, "猫基") == ["熊猫基地"]
 
 
+def test_a_long_page_is_not_shown_at_letters_inside_another_word(engine):
+    engine.add_records([{"id": 1, "text": "The class ends. " * 500 + "Then the ass leaves."}])
+    assert "<mark>ass</mark>" in engine.search("ass").hits[0].snippet
+
+
 def test_a_long_page_shows_its_match_and_links_its_section(site, engine):
     filler = "<p>这一段讲的是别的事情，与要找的内容无关。</p>" * 800
     site.page("/", "開頭。", body=f"{filler}<h2 id=refund>退費辦法</h2><p>可以申請退費。</p>{filler}")

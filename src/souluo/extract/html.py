@@ -20,6 +20,7 @@ from souluo.model import Capture, Page, Section
 from souluo.urls import canonical
 
 _REFRESH = re.compile(r"\s*([0-9]{1,4})[0-9.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_LOCALE = re.compile(r"/([a-z]{2}[-_](?:[A-Z]{2}|cn|tw))/")
 _MAX_REFRESH_SECONDS = 10
 _START, _END = 'meta[name="contentstart" i]', 'meta[name="contentend" i]'
 
@@ -184,7 +185,7 @@ def _anchor_of(block: Block) -> str:
 
 
 def _fill_facts(page: Page, capture: Capture, facts: Facts, root: Element, data: list[dict[str, object]]) -> None:
-    page.language = language_of(root.attr("lang") or root.attr("xml:lang") or "", page.text or page.title)
+    page.language = language_of(root.attr("lang") or root.attr("xml:lang") or next(iter(_LOCALE.findall(page.url)), ""), page.text or page.title)
     page.column = facts.column(page.title)
     if page.is_list:
         return

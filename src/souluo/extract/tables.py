@@ -28,6 +28,7 @@ MAX_DEPTH = 64  # of nested JSON or XML
 MAX_CELLS = 50_000_000
 _KNOWN = {name for names in NAMES.values() for name in names}
 _HEADER_ROWS = 30
+_NO_RECORD = re.compile(r"(?i)(?:sub|grand )?total:?|[合总小] *计[:：]?|```\w*")
 _SEPARATORS = ",\t;|，"
 
 Row = tuple[str, dict[str, Any] | str]  # its place, such as "line 3"; its values, or what is wrong with it
@@ -136,7 +137,7 @@ def _check_cells(body: bytes) -> None:
 
 
 def _under_header(rows: list[tuple[str, list[Any] | str]]) -> Iterator[Row]:
-    """Titles above the header, empty rows and repeats of the header are passed over."""
+    """Titles above the header, empty rows, totals and repeats of the header are passed over."""
 
     def filled(row: list[Any] | str) -> list[str]:
         return [] if isinstance(row, str) else [text for cell in row if (text := str(cell).strip())]
@@ -158,7 +159,7 @@ def _under_header(rows: list[tuple[str, list[Any] | str]]) -> Iterator[Row]:
             yield place, row
         elif filled(row[len(header) :]):
             yield place, f"it has {len(row)} cells, and the header has {len(header)}: is a separator left unquoted?"
-        elif filled(row) != top[start]:
+        elif filled(row) != top[start] and not (len(filled(row)) < len(header) and _NO_RECORD.fullmatch(filled(row)[0])):
             yield (
                 place,
                 {

@@ -109,7 +109,12 @@ class Marker:
         for place, part in enumerate(stored.parts):
             content = bytes(part) if stored.is_plain else fold(str(part, "utf-8")).encode()
             content = content.lower() if self._has_letters else content
-            weight = sum([len(needle) for needle in needles if needle in content])
+            held = [needle for needle in needles if needle in content]
+            if self._stems and sum(map(len, held)) > best_weight:  # the letters may be inside another word
+                text = str(part, "utf-8")
+                folded = fold(text)
+                held = [needle for needle in held if self._next(text, folded, needle.decode(), 0)[0] >= 0]
+            weight = sum(map(len, held))
             if weight > best_weight:
                 best, best_weight = place, weight
             if weight == most or (best_weight and place >= best + _PARTS_PAST_BEST):

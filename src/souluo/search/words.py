@@ -1,5 +1,6 @@
 """The words of a stretch of a query: what each must match, and how each scores."""
 
+import re
 from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,6 +32,7 @@ class Weights(Struct):
 
 WEIGHTS = Weights()
 _SHORT_CHARS = 4  # a stretch this short is one thing, so its stop words count
+_NOT_HAN = re.compile("([\u30a1-\u30ff]+|[\u3041-\u309f]+|[\uac00-\ud7a3]+|[\u0e01-\u17d3]+)")
 _WHOLE_GRAMS = 7
 _LONGEST_ENTRY = 4  # words that may join into one entry of the synonyms
 
@@ -58,7 +60,7 @@ def cut(chunk: str, analysis: Analysis, lists: WordLists) -> list[Word]:
         between, end = folded[end:start], start + len(unit)
         last = rows[-1][-1] if rows else ""
         if is_run(unit):
-            first, *rest = analysis.dictionary.words(unit)
+            first, *rest = _words_of(unit, analysis)
             if last and not between and len(first) == 1 and first not in lists.stop_words:
                 rows[-1].append(first)
             else:
@@ -76,6 +78,14 @@ def cut(chunk: str, analysis: Analysis, lists: WordLists) -> list[Word]:
         )
         for row, text in ((row, row[-1].lower() if len(row) == 1 else "".join(row).lower()) for row in rows)
     ]
+
+
+def _words_of(run: str, analysis: Analysis) -> list[str]:
+    """The dictionary knows Chinese alone. A stretch of katakana, hiragana or another script is one word."""
+    if not _NOT_HAN.search(run):
+        return analysis.dictionary.words(run)
+    parts = [part for part in _NOT_HAN.split(run) if part]
+    return [word for part in parts for word in ([part] if _NOT_HAN.match(part) else analysis.dictionary.words(part))]
 
 
 def with_synonyms(words: list[Word], lists: WordLists) -> list[Word]:

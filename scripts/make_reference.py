@@ -1,0 +1,74 @@
+"""Writes docs/cli.md and docs/settings.md from the code, and the chart from the table in docs/benchmarks.md."""
+
+import json
+import re
+from pathlib import Path
+
+import msgspec
+from typer.main import get_command
+
+from souluo.cli.commands import app
+from souluo.settings import Crawling, EntityRule, Settings, Site
+
+DOCS = Path(__file__).parent.parent / "docs"
+NOTE = "<!-- Written by scripts/make_reference.py. -->\n"
+
+
+def cli():
+    parts = [
+        f"{NOTE}# Commands\n\nEvery command takes `--data DIR`: the data folder, by default `$SOULUO_DATA` or else `./souluo-data`.\n"
+        "With `--json`, standard output is one JSON value. Progress goes to standard error.\n"
+        "The exit status is 0 when done, 1 on failure, and 2 for wrong usage.\n"
+    ]
+    for name, command in get_command(app).commands.items():
+        rows = []
+        for parameter in command.params:
+            is_option = parameter.param_type_name == "option"
+            label = ", ".join(parameter.opts + parameter.secondary_opts) if is_option else parameter.metavar or parameter.name.upper()
+            choices = "".join(f" One of: {', '.join(found)}." for found in [getattr(parameter.type, "choices", None)] if found)
+            default = f" Default: {parameter.default}." if parameter.default and is_option else ""
+            rows += [] if label in ("--data", "--json") else [f"| `{label}` | {parameter.help}{choices}{default} |"]
+        table = "\n".join(["", "| Argument | Meaning |", "|---|---|", *rows, ""]) if rows else ""
+        parts.append(f"## souluo {name}\n\n{command.help}\n{table}")
+    return "\n".join(parts)
+
+
+def keys(kind, without=()):
+    rows = ["| Key | Default | Meaning |", "|---|---|---|"]
+    for field in msgspec.inspect.type_info(kind).fields:
+        default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        shown = "required" if default is msgspec.NODEFAULT else "" if default is None else f"`{json.dumps(default)}`"
+        choices = "".join(f" One of: {', '.join(found)}." for found in [getattr(field.type.type, "values", None)] if found)
+        rows += [f"| `{field.name}` | {shown} | {field.type.extra_json_schema['description']}{choices} |"] * (field.name not in without)
+    return "\n".join(rows)
+
+
+def settings():
+    shared = Crawling.__struct_fields__
+    return (
+        f"{NOTE}# Settings\n\nThey are read from `souluo.toml` in the data folder, then from the environment (`SOULUO_PORT` for `port`),\n"
+        "then from flags. The last one wins. A server reads its settings when it starts, and a writer before each run.\n\n"
+        f"## The collection\n\n{keys(Settings, shared)}\n\n## Crawling\n\n"
+        f"At the top of the file these hold for every site; in a `[[sites]]` table, for that one.\n\n{keys(Crawling)}\n\n"
+        f"## Only in `[[sites]]`\n\n{keys(Site, shared)}\n\n## `[[entities]]`\n\n{keys(EntityRule)}\n"
+    )
+
+
+def chart():
+    rows = re.findall(r"^\| ([^|]+) \|.*\| \*\*([\d.]+)×\*\* \| ([\d.]+)× \|$", (DOCS / "benchmarks.md").read_text("utf-8"), re.MULTILINE)
+    bars = "".join(
+        f'<text x="330" y="{28 + 26 * at}" text-anchor="end">{name}</text>'
+        f'<rect x="340" y="{15 + 26 * at}" width="{float(ratio) * 36:.0f}" height="18" rx="3" fill="{"#2f7d4f" if float(ratio) >= float(target) else "#c98a2b"}"/>'
+        f'<path d="M{340 + float(target) * 36:.0f} {12 + 26 * at}v24" stroke="#222" stroke-width="2"/>'
+        f'<text x="{348 + max(float(ratio), float(target)) * 36:.0f}" y="{28 + 26 * at}">{ratio}×</text>\n'
+        for at, (name, ratio, target) in enumerate(rows)
+    )
+    frame = f'viewBox="0 0 860 {26 * len(rows) + 24}" font-family="sans-serif" font-size="13"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>\n<rect width="100%" height="100%" fill="#fff"/>\n{bars}</svg>\n'
+
+
+PAGES = {"cli.md": cli, "settings.md": settings, "images/ratios.svg": chart}
+
+if __name__ == "__main__":
+    for name, make in PAGES.items():
+        (DOCS / name).write_text(make(), "utf-8")
