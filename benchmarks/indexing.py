@@ -1,7 +1,9 @@
 """From a site or a folder to searchable."""
 
 import json
+import os
 import sys
+from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.measure import SOULUO, cpu_of, median_run, run, usage
@@ -31,6 +33,8 @@ def crawl(inputs):
             )
 
         ours, again = median_run(3, command), median_run(3, command)
+        with patch.dict(os.environ, SOULUO_IMAGES="false"):  # the peer fetches none
+            pages_only = median_run(3, lambda turn: command(f"pages-{turn}"))
         with servers.opensearch() as (node,):
             peers.create_index(f"{node.url}/site")
             before = cpu_of(node.process.pid)
@@ -57,7 +61,9 @@ def crawl(inputs):
         "CPU ms/page": peer_cpu / pages * 1e3,
         "MB": peer_memory,
     }
-    yield {"times faster": peer.seconds / ours.seconds, "share of its CPU": ours.cpu / peer_cpu}
+    for who, cost in (("with images", ours), ("pages only", pages_only)):
+        ratios = {"times faster": peer.seconds / cost.seconds, "share of its CPU": cost.cpu / peer_cpu}
+        yield {"who": who, "seconds": cost.seconds, "MB": cost.megabytes} | ratios
     yield {
         "refresh seconds": again.seconds,
         "share of the first": again.seconds / ours.seconds,

@@ -49,7 +49,7 @@ def run(*command, watch=None):
     sampled, peak = {}, 0
     while True:
         try:
-            output = process.communicate(timeout=0.25)[0]
+            output = process.communicate(timeout=0.4)[0]
             break
         except subprocess.TimeoutExpired:
             cpu, memory = usage(process.pid)

@@ -24,8 +24,14 @@ def cli():
         rows = []
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"
-            label = ", ".join(parameter.opts + parameter.secondary_opts) if is_option else parameter.metavar or parameter.name.upper()
-            choices = "".join(f" One of: {', '.join(found)}." for found in [getattr(parameter.type, "choices", None)] if found)
+            label = (
+                ", ".join(parameter.opts + parameter.secondary_opts)
+                if is_option
+                else parameter.metavar or parameter.name.upper()
+            )
+            choices = "".join(
+                f" One of: {', '.join(found)}." for found in [getattr(parameter.type, "choices", None)] if found
+            )
             default = f" Default: {parameter.default}." if parameter.default and is_option else ""
             rows += [] if label in ("--data", "--json") else [f"| `{label}` | {parameter.help}{choices}{default} |"]
         table = "\n".join(["", "| Argument | Meaning |", "|---|---|", *rows, ""]) if rows else ""
@@ -38,8 +44,12 @@ def keys(kind, without=()):
     for field in msgspec.inspect.type_info(kind).fields:
         default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
         shown = "required" if default is msgspec.NODEFAULT else "" if default is None else f"`{json.dumps(default)}`"
-        choices = "".join(f" One of: {', '.join(found)}." for found in [getattr(field.type.type, "values", None)] if found)
-        rows += [f"| `{field.name}` | {shown} | {field.type.extra_json_schema['description']}{choices} |"] * (field.name not in without)
+        choices = "".join(
+            f" One of: {', '.join(found)}." for found in [getattr(field.type.type, "values", None)] if found
+        )
+        rows += [f"| `{field.name}` | {shown} | {field.type.extra_json_schema['description']}{choices} |"] * (
+            field.name not in without
+        )
     return "\n".join(rows)
 
 
@@ -55,7 +65,11 @@ def settings():
 
 
 def chart():
-    rows = re.findall(r"^\| ([^|]+) \|.*\| \*\*([\d.]+)×\*\* \| ([\d.]+)× \|$", (DOCS / "benchmarks.md").read_text("utf-8"), re.MULTILINE)
+    rows = re.findall(
+        r"^\| ([^|]+) \|.*\| \*\*([\d.]+)×\*\* \| ([\d.]+)× \|$",
+        (DOCS / "benchmarks.md").read_text("utf-8"),
+        re.MULTILINE,
+    )
     bars = "".join(
         f'<text x="330" y="{28 + 26 * at}" text-anchor="end">{name}</text>'
         f'<rect x="340" y="{15 + 26 * at}" width="{float(ratio) * 36:.0f}" height="18" rx="3" fill="{"#2f7d4f" if float(ratio) >= float(target) else "#c98a2b"}"/>'

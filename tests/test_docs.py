@@ -24,7 +24,11 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, *languages):
-    return [block for block in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL) if block[0] in languages]
+    return [
+        block
+        for block in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+        if block[0] in languages
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +60,11 @@ def test_examples_work(page, classroom):
     for language, text in blocks(page, "toml", "python", "console", "sh"):
         if language == "toml":
             assert convert(tomllib.loads(text), Settings, page.name)
-        commands = [["-c", text]] if language == "python" else [["-m", *shlex.split(line)] for line in re.findall(r"(?m)^\$ (.*)", text)]
+        commands = (
+            [["-c", text]]
+            if language == "python"
+            else [["-m", *shlex.split(line)] for line in re.findall(r"(?m)^\$ (.*)", text)]
+        )
         for command in commands:
             done = subprocess.run([sys.executable, *command], cwd=classroom, capture_output=True, encoding="utf-8")
             assert (done.returncode, "Nothing was found" in done.stdout) == (0, False), done.stderr
@@ -73,25 +81,40 @@ def test_every_query_in_the_manual_finds_something(classroom):
 
 
 def test_every_outcome_is_in_the_manual():
-    assert {reason.value for reason in Reason} <= set(re.findall(r"`(\w+)`", (ROOT / "docs/crawling.md").read_text("utf-8")))
+    assert {reason.value for reason in Reason} <= set(
+        re.findall(r"`(\w+)`", (ROOT / "docs/crawling.md").read_text("utf-8"))
+    )
 
 
 @pytest.mark.servers
 def test_the_nginx_example(data):
     settings = tomllib.loads(blocks(ROOT / "docs/operations.md", "toml")[0][1])
     with serving(souluo.open(data, port=0, **settings)) as direct:
-        example = (ROOT / "docs/deploy/nginx.conf").read_text().replace("http://127.0.0.1:8000", direct.url.removesuffix("/find"))
+        example = (
+            (ROOT / "docs/deploy/nginx.conf")
+            .read_text()
+            .replace("http://127.0.0.1:8000", direct.url.removesuffix("/find"))
+        )
         with servers.nginx(f"\n{example}") as proxy:
             client = Client(direct.engine, proxy.url)
             assert f"{proxy.url}/find/search?q=" in client("/find/opensearch.xml").text
-            assert [client(path).status for path in ("/find/", "/find/static/site.css", "/find/api/search?q=a")] == [200] * 3
+            assert [client(path).status for path in ("/find/", "/find/static/site.css", "/find/api/search?q=a")] == [
+                200
+            ] * 3
 
 
 def test_a_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     wanted = {path.relative_to(ROOT / "src") for path in (ROOT / "src").rglob("*.*") if path.suffix != ".pyc"}
     assert wanted <= {path.relative_to(tmp_path / "site") for path in (tmp_path / "site").rglob("*")}
     script = "import souluo; print(souluo.__file__, souluo.open().add_records([{'id': 1}]).documents)"
-    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True)
+    said = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True
+    )
     assert said.split() == [str(tmp_path / "site/souluo/__init__.py"), "1"]

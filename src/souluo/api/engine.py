@@ -407,7 +407,9 @@ class Engine:
             raise InputError(f"{error.filename}: {error.strerror}") from None
         if url.startswith("file:"):  # with no URL to go by, every rule is tried
             entities = [msgspec.structs.replace(rule, url="") for rule in entities]
-        return reading.read_page(body, url, links=True, site=configuration.site_for(self.settings, url), entities=entities)
+        return reading.read_page(
+            body, url, links=True, site=configuration.site_for(self.settings, url), entities=entities
+        )
 
     def analyze(self, text: str) -> dict[str, list[str]]:
         return reading.analyze(text, wordlists.dictionary_words(self.folder))

@@ -185,7 +185,9 @@ def _anchor_of(block: Block) -> str:
 
 
 def _fill_facts(page: Page, capture: Capture, facts: Facts, root: Element, data: list[dict[str, object]]) -> None:
-    page.language = language_of(root.attr("lang") or root.attr("xml:lang") or next(iter(_LOCALE.findall(page.url)), ""), page.text or page.title)
+    page.language = language_of(
+        root.attr("lang") or root.attr("xml:lang") or next(iter(_LOCALE.findall(page.url)), ""), page.text or page.title
+    )
     page.column = facts.column(page.title)
     if page.is_list:
         return

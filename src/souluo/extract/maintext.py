@@ -58,7 +58,12 @@ def main_of(layout: Layout, title_at: int | None, url: str) -> Main:
     listed = [size * (sure > _LISTED_DOUBT) for size, sure in zip(listed, doubt, strict=True)]
     prose = sum(compress(worth, chosen))
     is_named = box.flags & BODY and sum(listed[box.start : box.end]) < prose
-    is_list = sum(map(bool, listed)) >= (_LIST_LINKS if prose > _LINK_BYTES else 3) and sum(listed) > 4 * prose and not posts and not is_named
+    is_list = (
+        sum(map(bool, listed)) >= (_LIST_LINKS if prose > _LINK_BYTES else 3)
+        and sum(listed) > 4 * prose
+        and not posts
+        and not is_named
+    )
     if is_list and not _is_notice(blocks, chosen, title_at):
         box = _best_box(layout, sizes, list(map(add, listed, worth)), doubt)
         return Main(

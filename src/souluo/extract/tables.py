@@ -159,7 +159,9 @@ def _under_header(rows: list[tuple[str, list[Any] | str]]) -> Iterator[Row]:
             yield place, row
         elif filled(row[len(header) :]):
             yield place, f"it has {len(row)} cells, and the header has {len(header)}: is a separator left unquoted?"
-        elif filled(row) != top[start] and not (len(filled(row)) < len(header) and _NO_RECORD.fullmatch(filled(row)[0])):
+        elif filled(row) != top[start] and not (
+            len(filled(row)) < len(header) and _NO_RECORD.fullmatch(filled(row)[0])
+        ):
             yield (
                 place,
                 {

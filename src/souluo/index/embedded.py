@@ -33,7 +33,7 @@ from souluo.index.plan import (
     Weighted,
 )
 
-_HEAP_BYTES = 400_000_000
+_HEAP_BYTES, _ROOMY_HEAP_BYTES = 64_000_000, 400_000_000
 _OPTIONS = {"grams": "position", "title": "position", "address": "position", "terms": "freq"}
 
 
@@ -150,11 +150,11 @@ class EmbeddedView:
 
 
 class EmbeddedWriter:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, heap_bytes: int) -> None:
         self._path = path
         with _guarded(path, writing=True):
             # One thread makes one segment for each commit, and every segment adds to the cost of every query.
-            self._writer = tantivy.Index.open(str(path)).writer(_HEAP_BYTES, 1)
+            self._writer = tantivy.Index.open(str(path)).writer(heap_bytes, 1)
 
     def replace(self, sources: Sequence[int], entries: Sequence[bytes]) -> None:
         with _guarded(self._path, writing=True):
@@ -191,8 +191,8 @@ class EmbeddedEngine:
     def view(self, generation: str) -> EmbeddedView:
         return EmbeddedView(self._folder / generation)
 
-    def writer(self, generation: str) -> EmbeddedWriter:
-        return EmbeddedWriter(self._folder / generation)
+    def writer(self, generation: str, *, roomy: bool) -> EmbeddedWriter:
+        return EmbeddedWriter(self._folder / generation, _ROOMY_HEAP_BYTES if roomy else _HEAP_BYTES)
 
     def keep_only(self, generation: str) -> None:
         for path in self._folder.iterdir():

@@ -63,7 +63,8 @@ class IndexEngine(Protocol):
 
     def view(self, generation: str) -> View: ...
 
-    def writer(self, generation: str) -> Writer: ...
+    def writer(self, generation: str, *, roomy: bool) -> Writer:
+        """A roomy one may take more memory, to leave fewer segments."""
 
     def keep_only(self, generation: str) -> None: ...
 

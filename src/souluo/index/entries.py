@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from souluo.model import Document
 from souluo.text.analysis import Analysis
-from souluo.text.folding import fold, is_plain
+from souluo.text.folding import RUN, fold, is_plain
 from souluo.text.words import signed_names
 
 # BM25F by repetition: how many times a part's terms count, where the main text's count once.
@@ -90,7 +90,11 @@ def prepare(document: Document, analysis: Analysis) -> bytes:
     whole = f"{document.text}\n{document.rest}"
     names = signed_names(document.title) * TITLE_TIMES + signed_names(whole)
     # Of the rest only the characters count, which a search for one character needs.
-    lone = [term for term in rest.terms.split() if len(term) == 1] if not rest.terms.isascii() else []
+    lone = (
+        []
+        if rest.terms.isascii()
+        else [" ".join(run) for run in RUN.findall(fold(f"{document.rest}\n{document.description}"))]
+    )
     terms = [title.terms] * TITLE_TIMES + [headings.terms] * (HEADING_TIMES - 1) + [text.terms, anchors.terms]
     stored = _stored(document, whole)
     entry = {

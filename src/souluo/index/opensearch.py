@@ -242,7 +242,7 @@ class OpenSearchEngine:
     def view(self, generation: str) -> OpenSearchView:
         return OpenSearchView(self._cluster, self._name(generation))
 
-    def writer(self, generation: str) -> OpenSearchWriter:
+    def writer(self, generation: str, *, roomy: bool) -> OpenSearchWriter:
         return OpenSearchWriter(self._cluster, self._name(generation))
 
     def keep_only(self, generation: str) -> None:

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. They run the same functions as local ones, and the fetcher too."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +11,9 @@ from typing import Any, TypeVar
 
 from souluo.crawl.orders import Answer, Order
 from souluo.errors import StorageError, UsageError, import_extra
+from souluo.model import number_of
 from souluo.outcomes import Outcome, Reason
+from souluo.urls import host_of
 from souluo.version import __version__
 
 R = TypeVar("R")
@@ -36,7 +39,7 @@ def _version() -> str:
 
 
 class Cluster:
-    """Dask does a lost worker's tasks again by itself."""
+    """Dask does a lost worker's reading again by itself, and the crawler its fetching."""
 
     is_started = True
 
@@ -55,8 +58,9 @@ class Cluster:
         except (OSError, ImportError) as error:
             self._client.close()
             raise self._failure(error) from error
-        self.count = max(2, sum(self._client.nthreads().values()))
-        self._pending: set[Future[Any]] = set()
+        self._workers = self._client.nthreads()
+        self.count = max(2, sum(self._workers.values()))
+        self._pending: dict[Future[Any], tuple[Any, str | None]] = {}
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _failure(self, cause: object) -> StorageError:
@@ -64,34 +68,48 @@ class Cluster:
             f"The Dask cluster at {self._address} failed: {cause}. Nothing is lost: mend it, and run this again."
         )
 
-    def submit(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
-        future = Future[R]()
+    def submit(self, work: Callable[..., R], *arguments: Any, host: str | None = None) -> Future[R]:
+        """A host's requests all go to one worker, and fail with it. Dask would make them again at once, elsewhere,
+        while the host is still answering the first ones.
+        """
+        future, workers = Future[R](), sorted(self._workers)
+        worker = workers[number_of(host) % len(workers)] if host and workers else None
         try:
             # Without `pure=False`, equal calls would share one result.
-            task = self._client.submit(work, *arguments, pure=False)
+            task = self._client.submit(work, *arguments, pure=False, workers=worker)
         except (OSError, RuntimeError) as error:
             raise self._failure(error) from error
-        self._pending.add(future)
-        task.add_done_callback(lambda task: self._pass_on(task, future))
+        self._pending[future] = task, worker
+        asyncio.run_coroutine_threadsafe(self._pass_on(task, future), self._client.loop.asyncio_loop)
         return future
 
-    def _pass_on(self, task: Any, future: Future[R]) -> None:
-        self._pending.discard(future)
-        with suppress(Exception):  # given up meanwhile
-            try:
-                future.set_result(task.result())
-            except BaseException as error:
-                future.set_exception(error if task.status == "error" else self._failure("the scheduler is gone"))
+    async def _pass_on(self, task: Any, future: Future[R]) -> None:
+        try:
+            result = await task
+        except (Exception, asyncio.CancelledError) as error:
+            self._fail(future, error if task.status == "error" else self._failure("the scheduler is gone"))
+        else:
+            if self._pending.pop(future, None) and not future.cancelled():
+                future.set_result(result)
+
+    def _fail(self, future: Future[Any], error: BaseException) -> None:
+        if self._pending.pop(future, None) and not future.cancelled():
+            future.set_exception(error)
 
     def _watch(self) -> None:
-        """With no worker left, tasks would wait for ever."""
+        """A task whose worker is gone would wait for ever."""
         seen = time.monotonic()
-        while not self._closed.wait(1):
+        while not self._closed.wait(0.5):
             with suppress(Exception):
-                seen = time.monotonic() if self._client.nthreads() else seen
-            for future in list(self._pending) if time.monotonic() - seen > self._patience else ():
-                with suppress(Exception):
-                    future.set_exception(self._failure("it has no worker"))
+                self._workers = self._client.nthreads()
+                seen = time.monotonic() if self._workers else seen
+            for future, (task, worker) in list(self._pending.items()):
+                if time.monotonic() - seen > self._patience:
+                    self._fail(future, self._failure("it has no worker"))
+                elif worker and worker not in self._workers:
+                    self._fail(future, ConnectionError("it left the cluster"))
+                    with suppress(Exception):
+                        task.cancel()
 
     def check_secrets(self, site: str) -> None:
         if not self._address.startswith("tls://"):
@@ -129,7 +147,7 @@ class ClusterFetcher:
                     else done.result()
                 )
 
-        self._cluster.submit(_fetch, order).add_done_callback(pass_on)
+        self._cluster.submit(_fetch, order, host=host_of(order.url)).add_done_callback(pass_on)
         return answer
 
     def close(self) -> None:

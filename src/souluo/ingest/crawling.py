@@ -23,10 +23,10 @@ from souluo.outcomes import Outcome, Reason
 from souluo.store.rows import Row, Source
 from souluo.urls import folder_of, host_of, origin_of
 
-_RECORD_SECONDS, _RECORD_ROWS = 0.2, 400
+_RECORD_SECONDS, _RECORD_ROWS = 0.2, 200
 _CHORE_SECONDS = 0.3
 _NAMED_PLACES = 8
-_MANY_URLS = 100
+_MANY_URLS = 60
 _decode_links = msgspec.msgpack.Decoder(list[Link]).decode
 
 

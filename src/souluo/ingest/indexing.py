@@ -27,6 +27,7 @@ from souluo.text.analysis import Lexicon
 
 _CACHE_BYTES = 96_000_000  # of pages that were read and wait to be indexed; others are read from the archive again
 _SMALL_SITE = 1500  # up to here the whole site is surveyed at every commit
+_FEW_ROWS = 64
 _PURGE_SHARE = 0.2
 _NOT_RECORD = f"substr(url, 1, {len(RECORD)}) <> '{RECORD}'"
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
@@ -113,7 +114,7 @@ class Indexer:
         generation = f"{collection}-{secrets.token_hex(4)}"
         survey, _ = self._survey("1 = 1")
         self._engine.create(generation)
-        self._writer = self._engine.writer(generation)
+        self._writer = self._engine.writer(generation, roomy=True)
         marks = self._write(self._writer, self._catalog.ids("warc IS NOT NULL OR dirty"), survey, is_empty=True)
         write_signals(self._folder, Signals.of(link_ranks(survey), groups_of(survey)))
         self._publish(generation, marks)
@@ -123,7 +124,7 @@ class Indexer:
         assert self.state is not None
         marks = []
         if ids:
-            self._writer = self._writer or self._engine.writer(self.state.generation)
+            self._writer = self._writer or self._engine.writer(self.state.generation, roomy=not survey.nodes)
             marks = self._write(self._writer, ids, survey, is_empty=False)
         self._publish(self.state.generation, marks)
 
@@ -186,6 +187,7 @@ class Indexer:
 
     def _jobs(self, ids: list[int], survey: Survey, marks: list[Mark]) -> Iterator[tuple[IndexJob, int, Effort]]:
         """A job for each capture that gives documents. The other rows are marked at once."""
+        effort: Effort = "slight" if len(ids) <= _FEW_ROWS else "usual"  # they would wait behind a crawl's reading
         for chunk in chunks(ids):
             rows = self._catalog.get(chunk)
             for place, group in groupby((rows[number] for number in chunk), lambda row: row.place):
@@ -209,7 +211,7 @@ class Indexer:
                         self._rules.settings.fields,
                     )
                     is_file = row.id in survey.nodes and survey.nodes[row.id].summary.kind == "file"
-                    yield job, len(page) + 4 * len(member), "risky" if is_file and not page else "usual"
+                    yield job, len(page) + 4 * len(member), "risky" if is_file and not page else effort
 
 
 def _digest(context: Context) -> int:

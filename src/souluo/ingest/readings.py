@@ -119,7 +119,9 @@ def _reading(job: ReadJob, page: Page) -> Reading:
         name_of(link.url) + link.url.partition("?")[2] for link in links if link.in_content and link.role != "page"
     ]
     content = (
-        [text, page.date, page.language, attached] if page.kind == "page" else [page.file_type, page.text or _digest(job.capture.body)]
+        [text, page.date, page.language, attached]
+        if page.kind == "page"
+        else [page.file_type, page.text or _digest(job.capture.body)]
     )
     digest = _digest(encode(content))
     summary = encode(_summary(page, ids, digest))

@@ -22,7 +22,7 @@ Effort = Literal["slight", "usual", "risky"]
 MAX_WORKER_BYTES = 4 << 30
 _INLINE_BYTES = 600_000  # a job this small is done before workers would have started
 _BATCH_JOBS, _BATCH_BYTES = 48, 1_000_000
-_BACKLOG_BYTES = 24_000_000
+_BACKLOG_BYTES = 16_000_000
 _MAX_LOCAL_WORKERS = 8  # more than one coordinator can feed
 
 
