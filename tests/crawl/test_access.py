@@ -52,6 +52,16 @@ def test_marking_a_folder_private_holds_without_a_crawl(site, engine, configure)
     assert full(souluo.open(engine.folder), "内容", private=False) == [site.url]
 
 
+def test_a_public_site_does_not_open_a_guarded_one_inside_it(site, engine, configure):
+    site.page("/", "公开的内容。")
+    site.page("/staff/", "内部的内容。")
+    configure(
+        f'[[sites]]\nurl = "{site.url}"\nprivate = false\n[[sites]]\nurl = "{site.at("staff/")}"\nusername = "reader"'
+    )
+    assert engine.crawl().documents == 2
+    assert full(engine, "内容", private=False) == [site.url]
+
+
 def test_a_missing_secret_is_named(guarded, engine, monkeypatch):
     monkeypatch.delenv("SITE_SECRET")
     with pytest.raises(UsageError, match="SITE_SECRET"):

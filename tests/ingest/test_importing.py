@@ -168,6 +168,12 @@ def test_a_bad_record_is_named_and_costs_nothing(engine, tmp_path):
     assert report.documents == 3
 
 
+def test_a_large_file_keeps_count_of_its_lines(engine, tmp_path):
+    lines = [json.dumps({"id": number}).ljust(100_000) for number in range(99)]
+    report = engine.add(write(tmp_path, {"a.jsonl": "\n".join([*lines, "{"])}) / "a.jsonl")
+    assert (report.documents, "line 100:" in report.problems[0]) == (99, True)
+
+
 def test_other_rows_settle_the_order_of_day_and_month(engine, tmp_path):
     engine.add(write(tmp_path, {"a.csv": "title,date\na,01/02/2024\nb,25/02/2024"}) / "a.csv")
     assert sorted(record["date"] for record in engine.export()) == ["2024-02-01", "2024-02-25"]

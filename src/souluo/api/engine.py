@@ -1,165 +1,31 @@
-"""A collection, and all that a program can ask of it.
-
-Searching imports nothing of crawling or storage, so that it starts fast: the other methods import what they need.
-"""
+"""A collection, and all that a program can do to it."""
 
 import os
-import re
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
-
-import msgspec
+from typing import TYPE_CHECKING, Any, Literal
 
 from souluo import settings as configuration
-from souluo.api import reading
-from souluo.api.exporting import records_of
-from souluo.api.tokens import token
-from souluo.errors import InputError, NoCollection, NothingFound, UsageError
+from souluo.api.reader import Pathlike, Reader
+from souluo.errors import InputError, NothingFound, UsageError
 from souluo.files import write_whole
-from souluo.ingest.report import Progress, Report
+from souluo.ingest.report import Report
 from souluo.ingest.workers import LocalWorkers
-from souluo.model import Capture, Document, Page
 from souluo.search import wordlists
-from souluo.search.results import Model, Request, Results
-from souluo.search.searcher import NotQuick, Searcher
 from souluo.search.wordlists import ListName
 from souluo.settings import Crawling, seed_of
-from souluo.urls import canonical, is_web
+from souluo.urls import is_web
 
 if TYPE_CHECKING:
-    from souluo.api.inquiry import Status, Why
     from souluo.api.jobs import Job
-    from souluo.evaluation import Evaluation
-    from souluo.store.catalog import Catalog
-    from souluo.store.querylog import QueryLog
 
-Pathlike = str | os.PathLike[str]
-_CACHED_HITS = 50
 _MANY_FILES = 200
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-class Engine:
+class Engine(Reader):
     """Safe to use from several threads. Any number of processes may open one collection."""
-
-    def __init__(self, folder: Pathlike | None = None, **settings: Any) -> None:
-        self.folder, self.overrides = configuration.data_folder(folder), settings
-        self.settings = configuration.load(self.folder, settings)
-        self.progress: Callable[[Progress], None] | None = None  # called while this engine writes
-        self._stop = threading.Event()
-        self._privacy = self.settings.privacy_digest()
-        self._answer = lru_cache(self.settings.cache_size)(self._answer_at)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """A crawl that runs in another thread stops, and can be resumed."""
-        self._stop.set()
-        self._stop = threading.Event()
-        self._answer.cache_clear()
-        vars(self).pop("_searcher", None)
-        if log := vars(self).pop("query_log", None):
-            log.close()
-
-    # Searching
-
-    @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher(self.folder, self.settings)
-
-    def _ready(self) -> Searcher:
-        """A site that has been marked private since the last run is hidden before anything is answered."""
-        if self._privacy:
-            if self._searcher.current()[1].state.rules != self._privacy:
-                self.update()
-            self._privacy = ""
-        return self._searcher
-
-    def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        page: int = 1,
-        model: Model = "bm25",
-        kind: str | None = None,
-        sort: Literal["relevance", "date"] = "relevance",
-        explain: bool = False,
-        facets: bool = False,
-        filters: Mapping[str, str] | None = None,
-        language: str | None = None,
-        like: str | None = None,
-        private: bool = True,
-    ) -> Results:
-        """Whoever can open the data folder can read all of it, so private sites are searched unless you say not."""
-        chosen = tuple((filters or {}).items())
-        query = _SURROGATES.sub("\ufffd", query)
-        return self._ready().search(
-            Request(query, limit, page, model, kind, sort, explain, facets, chosen, language, like, private)
-        )
-
-    def answer(self, request: Request) -> Results:
-        """Through the result cache. The value may be shared, so do not change it."""
-        searcher = self._ready()
-        return (
-            self._answer(searcher.current()[0], request)
-            if self.settings.cache_size and request.limit <= _CACHED_HITS
-            else searcher.search(request)
-        )
-
-    def answer_if_quick(self, request: Request) -> Results | None:
-        """The same, or None where the answer might take more than a few milliseconds."""
-        try:
-            with self._searcher.hurried(request):
-                return None if self._privacy else self.answer(request)
-        except NotQuick:
-            return None
-
-    def _answer_at(self, version: object, request: Request) -> Results:
-        return self._searcher.search(request)
-
-    def suggest(self, typed: str, *, limit: int = 8, private: bool = True) -> list[str]:
-        """Completions: what several visitors have searched for, then the site's titles and words."""
-        searcher = self._ready()
-        past = [query for query in self.query_log.popular(typed, 3) if searcher.finds(query, private=private)]
-        return list(dict.fromkeys([*past, *searcher.complete(typed, limit, private=private)]))[:limit]
-
-    def document(self, key: str, *, private: bool = True) -> Document | None:
-        """By a hit's `key`."""
-        return self._ready().document(key, private=private)
-
-    def kinds(self, *, private: bool = True) -> dict[str, int]:
-        return self._ready().kinds(private=private)
-
-    def export(self, *, private: bool = True) -> Iterator[dict[str, Any]]:
-        """Every document but images, as a record that `add` reads back."""
-        return records_of(
-            document for document in self._ready().every_document(private=private) if document.kind != "image"
-        )
-
-    def evaluate(
-        self,
-        queries: Pathlike,
-        judgements: Pathlike | None = None,
-        models: Sequence[Model] = ("bm25",),
-        depth: int = 100,
-    ) -> "Evaluation":
-        """Run judged queries under each model. The files are TREC's, or JSON Lines."""
-        from souluo.evaluation import evaluate, read_topics
-
-        topics = read_topics(Path(queries), Path(judgements) if judgements else None)
-        return evaluate(self._ready(), topics, models, depth)
-
-    # Changing
 
     def _run(self, job: "Job", workers: LocalWorkers | None = None) -> Report:
         from souluo.api import jobs
@@ -312,140 +178,11 @@ class Engine:
         with self._catalog() as catalog:
             catalog.save_note("paused", paused)
 
-    # Asking
-
-    @contextmanager
-    def _catalog(self) -> Iterator["Catalog"]:
-        from souluo.store.catalog import Catalog
-        from souluo.store.database import Database
-
-        with closing(Database(self.folder, self.settings.catalog, create=False)) as database:
-            yield Catalog(database)
-
-    def status(self) -> "Status":
-        from souluo.api import inquiry
-
-        with self._catalog() as catalog:
-            try:
-                kinds = self._searcher.kinds(private=True)
-            except NoCollection:
-                kinds = {}
-            return inquiry.status(self.folder, catalog, kinds)
-
-    def current_progress(self) -> Progress | None:
-        """Of the run that is going on, in whichever process."""
-        from souluo.api import inquiry
-
-        with self._catalog() as catalog:
-            return inquiry.current_progress(catalog)
-
-    def why(self, url: str) -> "Why":
-        """What became of a URL, or of a file or a record with this path or id."""
-        from souluo.api import inquiry
-
-        wanted = canonical(url) or (Path(url).resolve().as_uri() if os.path.exists(url) else url)  # noqa: PTH110
-        with self._catalog() as catalog:
-            row = inquiry.find_row(catalog, wanted) or catalog.row(canonical(f"http://{url}") or "")
-            if row is None:
-                return inquiry.explain_unknown(wanted, catalog, self.settings)
-            why = inquiry.explain(row, catalog, indexed=self._searcher.has_source(row.id))
-        why.grouped_with = self._searcher.grouped_with(row.id)
-        return why
-
-    def failures(self, reason: str, limit: int = 100) -> list["Why"]:
-        """The URLs with this outcome, nearest to the seed first."""
-        from souluo.api import inquiry
-
-        with self._catalog() as catalog:
-            return [
-                inquiry.explain(row, catalog, indexed=bool(row.documents))
-                for row in catalog.with_outcome(reason, limit)
-            ]
-
-    def check(self) -> list[str]:
-        """What is damaged in the archive, the catalog and the index. Empty if nothing is."""
-        from souluo.ingest.upkeep import check
-
-        with self._catalog() as catalog:
-            return check(self.folder, self.settings, catalog, is_quiet=catalog.database.try_lock())
-
-    def capture(self, url: str) -> Capture | None:
-        """The archived bytes of a URL, private or not."""
-        from souluo.api import inquiry
-
-        with self._catalog() as catalog:
-            return inquiry.capture_of(self.folder, catalog, url)
-
-    def snapshot(self, key: str, query: str = "", *, private: bool = True) -> tuple[Document, str] | None:
-        """A hit's archived page as HTML that runs and loads nothing, with the query marked."""
-        from souluo.api.snapshots import inert_html
-
-        document = self.document(key, private=private)
-        capture = self.capture(document.url) if document and document.snapshot else None
-        if document is None or capture is None:
-            return None
-        encoding = configuration.site_for(self.settings, document.url).encoding
-        return document, inert_html(capture, encoding, self._searcher.marker(query))
-
-    def thumbnail(self, key: str, *, private: bool = True) -> bytes | None:
-        """A JPEG of a hit's image or poster."""
-        from souluo.api import inquiry
-
-        document = self.document(key, private=private)
-        if document is None or not document.image:
-            return None
-        with self._catalog() as catalog:
-            return inquiry.thumbnail_of(self.folder, catalog, self.settings, document.image, private=private)
-
-    def extract(self, path: Pathlike, *, url: str | None = None, rules: Pathlike | None = None) -> Page:
-        """Read a file as a crawl would. `rules` is a TOML file of entity rules to try instead of the collection's."""
-        url = seed_of(url) if url else Path(path).resolve().as_uri()
-        try:
-            body = Path(path).read_bytes()
-            entities = self.settings.entities if rules is None else configuration.read_rules(rules)
-        except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}") from None
-        if url.startswith("file:"):  # with no URL to go by, every rule is tried
-            entities = [msgspec.structs.replace(rule, url="") for rule in entities]
-        return reading.read_page(
-            body, url, links=True, site=configuration.site_for(self.settings, url), entities=entities
-        )
-
-    def analyze(self, text: str) -> dict[str, list[str]]:
-        return reading.analyze(text, wordlists.dictionary_words(self.folder))
-
-    # The operator's lists and secrets
-
-    def read_list(self, name: ListName) -> str:
-        return wordlists.read_text(self.folder, name)
-
     def write_list(self, name: ListName, text: str) -> None:
         """Synonyms, stop words and pins hold at once. After a new dictionary, call `update`."""
         if name not in wordlists.LIST_NAMES:
             raise UsageError(f"The lists are: {', '.join(wordlists.LIST_NAMES)}.")
         write_whole(wordlists.list_path(self.folder, name), text.replace("\r\n", "\n").encode("utf-8-sig", "replace"))
-
-    @cached_property
-    def admin_token(self) -> str:
-        return (
-            configuration.reveal(self.settings.admin_token)
-            if self.settings.admin_token
-            else token(self.folder, "admin")
-        )
-
-    @cached_property
-    def search_token(self) -> str:
-        return (
-            configuration.reveal(self.settings.search_token)
-            if self.settings.search_token
-            else token(self.folder, "search")
-        )
-
-    @cached_property
-    def query_log(self) -> "QueryLog":
-        from souluo.store.querylog import QueryLog
-
-        return QueryLog(self.folder, self.settings.log_days, lambda: self.admin_token)
 
 
 def _is_much(paths: list[Path]) -> bool:

@@ -55,15 +55,16 @@ def url_of(path: Path, root: Path, base_url: str | None, *, mirror: bool) -> str
     """A mirror keeps each host in a folder of its name, and a URL's query in the file's name."""
     relative = os.fsencode(os.fspath(path)[len(os.fspath(root)) :].replace(os.sep, "/").lstrip("/"))
     tail = quote(relative, safe="/~!$&'()*+,;=:@" + "?" * bool(mirror or base_url))
-    if mirror and not base_url:
-        base_url = f"http://{root.name}" if is_host(root.name) else "http:/"
-    url = (
-        f"{base_url.removesuffix('/') if base_url != 'http:/' else base_url}/{tail}"
-        if base_url
-        else f"{root.as_uri().rstrip('/')}/{tail}"
-    )
-    return canonical(url) or path.as_uri()
+    if base_url:
+        return canonical(f"{base_url.removesuffix('/')}/{tail}") or path.as_uri()
+    if mirror:
+        return (
+            canonical(f"http://{root.name}/{tail}" if _HOST.fullmatch(root.name) else f"http://{tail}") or path.as_uri()
+        )
+    return canonical(f"{root.as_uri().removesuffix('/')}/{tail}") or path.as_uri()
 
 
-def is_host(name: str) -> bool:
-    return _HOST.fullmatch(name) is not None
+def is_mirror(folder: Path, files: list[Path]) -> bool:
+    """Whether the folder is named for a host, or holds nothing but folders that are."""
+    tops = (file.relative_to(folder).parts[0] for file in files)
+    return bool(_HOST.fullmatch(folder.name)) or all(map(_HOST.fullmatch, tops))

@@ -114,7 +114,7 @@ class _Head:
             links.add(refresh[2])
             if int(refresh[1]) == 0 or (int(refresh[1]) <= _MAX_REFRESH_SECONDS and is_bare):
                 page.redirect = links.resolve(refresh[2])
-        elif is_bare and len(script := "".join(self.scripts)) < 300 and "function" not in script:
+        elif is_bare and len(script := "".join(self.scripts)) < 300 and not re.search(r"function|=>|\bif\b", script):
             page.redirect = links.resolve(jump_in(script))
         if page.redirect == page.url:
             page.redirect = ""

@@ -26,6 +26,8 @@ NAMES = {
 }
 MAX_DEPTH = 64  # of nested JSON or XML
 MAX_CELLS = 50_000_000
+MAX_BYTES = 1 << 30  # of a file that is read whole
+_BLOCK_BYTES = 4 << 20
 _KNOWN = {name for names in NAMES.values() for name in names}
 _HEADER_ROWS = 30
 _NO_RECORD = re.compile(r"(?i)(?:sub|grand )?total:?|[合总小] *计[:：]?|```\w*")
@@ -38,12 +40,30 @@ def name_key(name: str) -> str:
     return "".join(fold(name).split())
 
 
-def rows_of(body: bytes, ending: str) -> Iterator[Row]:
+def rows_of(file: io.BufferedIOBase, ending: str) -> Iterator[Row]:
+    """JSON Lines are read a block at a time, so that a file of any size takes little memory."""
+    body = file.read(_BLOCK_BYTES)
+    if ending in ("jsonl", "ndjson") and len(body) == _BLOCK_BYTES and b"\0" not in body[:100]:
+        first_line = 1
+        while body:
+            body += file.readline(MAX_BYTES)
+            yield from _rows_in(body, ending, first_line)
+            first_line, body = first_line + body.count(b"\n"), file.read(_BLOCK_BYTES)
+        return
+    parts = [body]
+    while part := file.read(_BLOCK_BYTES):
+        parts.append(part)
+        if len(parts) * _BLOCK_BYTES > MAX_BYTES:
+            raise InputError(f"it is larger than {MAX_BYTES >> 20} MB: split it, or use JSON Lines")
+    yield from _rows_in(b"".join(parts), ending, 1)
+
+
+def _rows_in(body: bytes, ending: str, first_line: int) -> Iterator[Row]:
     if body.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _sheets(body)
     text = html_to_unicode(None, body)[1]
     if ending in ("jsonl", "ndjson", "json"):
-        rows = _json(text, is_lines=ending != "json")
+        rows = _json(text, first_line, is_lines=ending != "json")
     else:
         rows = _xml(text) if ending == "xml" else _separated(text)
     if "\ufffd" not in text or "\ufffd".encode() in body:
@@ -52,9 +72,9 @@ def rows_of(body: bytes, ending: str) -> Iterator[Row]:
     return ((place, garbled if "\ufffd" in str(values) else values) for place, values in rows)
 
 
-def _json(text: str, *, is_lines: bool) -> Iterator[Row]:
+def _json(text: str, first_line: int, *, is_lines: bool) -> Iterator[Row]:
     """Either ending may hold either form."""
-    first = text.lstrip()[:200].partition("\n")[0].strip()
+    first = text[:1000].lstrip().partition("\n")[0].strip()
     try:
         whole = json.loads(text) if not is_lines or first == "{" or first[:1] == "[" else None
     except (ValueError, RecursionError) as error:
@@ -68,7 +88,7 @@ def _json(text: str, *, is_lines: bool) -> Iterator[Row]:
         records = max(tables, key=len) if is_wrapper else whole if isinstance(whole, list) else [whole]
         yield from ((f"record {number}", _as_object(record)) for number, record in enumerate(records, 1))
         return
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), first_line):
         if line := line.strip().removesuffix(","):
             try:
                 yield f"line {number}", _as_object(json.loads(line, strict=False))

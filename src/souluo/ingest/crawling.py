@@ -69,7 +69,7 @@ class Crawl:
         """False if it was stopped before its end."""
         self._writer.is_crawling = True
         self._catalog.save_note("paused", False)
-        while self._frontier.waiting.total() or self._dispatcher.open:
+        while any(left > 0 for left in self._frontier.waiting.values()) or self._dispatcher.open:
             if self._stop.is_set():
                 return False
             self._take_in()

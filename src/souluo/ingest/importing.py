@@ -5,13 +5,14 @@ import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from souluo.errors import InputError
-from souluo.extract.folders import RECORD_TYPES, is_host, is_wanted, type_of, url_of, walk
+from souluo.extract.folders import RECORD_TYPES, is_mirror, is_wanted, type_of, url_of, walk
 from souluo.extract.records import BadRecord, is_table_of_records, records_of
 from souluo.extract.tables import Row as TableRow
 from souluo.extract.tables import rows_of
@@ -28,9 +29,9 @@ from souluo.store.rows import RECORD, Row, Source
 from souluo.urls import role_of
 
 Treatment = Literal["auto", "records", "files"]
-MAX_RECORD_FILE_BYTES = 2 << 30
 _BATCH_ROWS, _BATCH_BYTES = 500, 16_000_000
 _CAPTURE_BYTES = 200_000  # of records in one capture, all of which are decoded to get at one
+_DATA_TYPES = ("json", "xml", "jsonl", "ndjson")  # in a folder: records, or a site's assets
 _MISSING = Outcome(Reason.GONE, "it is no longer in its folder or file")
 _encode_json = msgspec.json.Encoder().encode
 
@@ -49,49 +50,37 @@ class Import:
         self.report = report
 
     def add_path(self, path: Path, base_url: str | None, treatment: Treatment, mirror: bool | None) -> None:
-        root = path if path.is_dir() else path.parent
+        is_folder = path.is_dir()
+        if not is_folder and self._add_table(path, treatment, is_named=True):
+            return
         known = self._writer.rules.sources.get(Source(str(path), "files").id)
         base_url = base_url or (known.flags.get("base_url") if known else None)
-        wanted = Source(str(path), "files", self._flags | ({"base_url": base_url} if base_url else {}))
-        if not path.is_dir() and treatment != "files" and self._add_table(path, treatment, is_named=True):
-            return
-        source, problems = self._writer.source(wanted), list[str]()
-        self._flags = self._flags | {name: True for name in ("private",) if source.flags.get(name)}
-        site = self._writer.rules.site(source.id)
-        paths = (
-            [file for file in walk(path, self._writer.folder, problems) if is_wanted(file, images=site.images)]
-            if path.is_dir()
-            else [path]
+        source = self._writer.source(
+            Source(str(path), "files", self._flags | ({"base_url": base_url} if base_url else {}))
         )
-        if mirror is None:
-            tops = (
-                {file.relative_to(root).parts[0] for file in paths if file.parent != root} if path.is_dir() else set()
+        self._flags |= {"private": True} if source.flags.get("private") else {}  # for the record files inside
+        site, problems = self._writer.rules.site(source.id), list[str]()
+        root, files = path.parent, [path]
+        if is_folder:
+            root, found = (
+                path,
+                [file for file in walk(path, self._writer.folder, problems) if is_wanted(file, images=site.images)],
             )
-            mirror = (
-                path.is_dir()
-                and not base_url
-                and (
-                    is_host(root.name)
-                    or (bool(tops) and all(map(is_host, tops)) and all(file.parent != root for file in paths))
-                )
-            )
-        tables = {
-            file
-            for file in paths
-            if path.is_dir() and treatment != "files" and self._add_table(file, treatment, is_named=False)
-        }
-        files = [
-            file
-            for file in paths
-            if file not in tables and (type_of(file) not in ("json", "xml", "jsonl", "ndjson") or not path.is_dir())
-        ]
-        seen = self._add_captures(source, self._captures(files, root, base_url, mirror, site.max_size << 20, problems))
+            mirror = not base_url and is_mirror(path, found) if mirror is None else mirror
+            files = [
+                file
+                for file in found
+                if not self._add_table(file, treatment, is_named=False) and type_of(file) not in _DATA_TYPES
+            ]
+        seen = self._add_captures(
+            source, self._captures(files, root, base_url, bool(mirror), site.max_size << 20, problems)
+        )
         self._note(problems)
-        if path.is_dir() and not problems:
+        if is_folder and not problems:
             self._remove_missing(source, seen)
             for other in list(self._writer.rules.sources.values()):
                 if other.kind == "records" and Path(other.name).is_relative_to(path) and not Path(other.name).exists():
-                    self._remove_missing(other, set(), force=bool(paths))
+                    self._remove_missing(other, set(), force=bool(found))
 
     def _note(self, problems: Iterable[str]) -> None:
         self.report.problems += problems
@@ -177,13 +166,13 @@ class Import:
         """Add the file as records, if that is what it holds. In a folder, a spreadsheet is one document."""
         ending = type_of(path)
         is_sheet, is_lines = ending in ("xlsx", "xls", "et"), ending in ("jsonl", "ndjson")
-        if ending not in RECORD_TYPES or (is_sheet and not is_named and treatment == "auto"):
+        if ending not in RECORD_TYPES or treatment == "files" or (is_sheet and not is_named and treatment == "auto"):
             return False
         is_sure = treatment == "records" or is_lines or (is_named and not is_sheet)
         try:
-            rows = rows_of(_bytes_of(path), ending)
+            rows = _rows_in(path)
             first = next(rows, None)
-        except (InputError, OSError, EOFError, zlib.error) as error:
+        except InputError as error:
             self._note([f"{path}: {error}"] if is_sure else [])
             return is_sure
         if not is_sure and not (first and isinstance(first[1], dict) and is_table_of_records(first[1])):
@@ -191,7 +180,9 @@ class Import:
         source, before = Source(str(path), "records"), len(self.report.problems)
         if first is None:
             self._note([f"{path}: it holds no records"])
-        seen = self.add_items(source.name, self._good_records(_chained(first, rows), source.name, needs_id=is_lines))
+        seen = self.add_items(
+            source.name, self._good_records(chain([first] if first else [], rows), source.name, needs_id=is_lines)
+        )
         if len(self.report.problems) == before:  # else a typing error would remove the record that it is in
             self._remove_missing(source, seen)
         return True
@@ -265,16 +256,9 @@ def records_capture(source: int, lines: list[bytes], when: float) -> Capture:
     )
 
 
-def _bytes_of(path: Path) -> bytes:
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        parts: list[bytes] = []
-        while len(parts) << 24 <= MAX_RECORD_FILE_BYTES and (part := file.read(1 << 24)):
-            parts.append(part)
-    if sum(map(len, parts)) > MAX_RECORD_FILE_BYTES:
-        raise InputError(f"it is larger than {MAX_RECORD_FILE_BYTES >> 30} GB: split it")
-    return b"".join(parts)
-
-
-def _chained(first: TableRow | None, rest: Iterator[TableRow]) -> Iterator[TableRow]:
-    yield from [first] if first else []
-    yield from rest
+def _rows_in(path: Path) -> Iterator[TableRow]:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            yield from rows_of(file, type_of(path))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"it cannot be read: {error}") from None

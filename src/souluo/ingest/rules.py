@@ -42,14 +42,14 @@ class Rules:
         )
 
     def is_private(self, row: Row) -> bool:
-        """The nearest site that says so decides. Else what was fetched with credentials is private."""
-        if self.sources[row.source].flags.get("private"):
+        """The nearest site that says so decides, but only its own site can open what was fetched with credentials."""
+        source, bare = self.sources[row.source], row.url.partition("://")[2]
+        is_opened = any(site.url == source.name and site.private is False for site in self.settings.sites)
+        if source.flags.get("private") or (row.secret and not is_opened):
             return True
-        bare = row.url.partition("://")[2]
-        marked = next(
-            (private for prefix, private in self._marks if bare.startswith(prefix)), self.site(row.source).private
+        return next(
+            (private for prefix, private in self._marks if bare.startswith(prefix)), bool(self.site(row.source).private)
         )
-        return bool(row.secret) if marked is None else marked
 
     def site_name(self, row: Row) -> str:
         source = self.sources[row.source]

@@ -1,5 +1,6 @@
 """Looking after a collection: removing, compacting, rebuilding and checking."""
 
+import shutil
 from itertools import groupby
 from pathlib import Path
 
@@ -84,6 +85,7 @@ def compact(writer: Writer) -> Report:
         catalog.forget_warc(number)
         archive.path(number).unlink(missing_ok=True)
     writer.rebuild()
+    shutil.rmtree(writer.folder / "derived", ignore_errors=True)
     after = sum(_size(archive.path(number)) for number in archive.numbers())
     return Report(documents=writer.indexer.size(), warnings=[f"The archive went from {before:,} to {after:,} bytes."])
 
