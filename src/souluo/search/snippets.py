@@ -16,7 +16,7 @@ from souluo.text.words import stem_of
 
 _CHINESE_CHARS, _LATIN_CHARS = 110, 220
 _MAX_NEEDLES = 24
-_TRIED_PLACES, _TRIED_WORDS = 3, 100
+_TRIED_PLACES, _TRIED_WORDS = 3, 500
 _PARTS_PAST_BEST = 8  # a long page is not read to its end for a slightly better snippet
 _OPEN, _CLOSE = "\ud800", "\ud801"  # no stored text holds a lone surrogate
 _MASKED = re.compile("\0+")
