@@ -41,6 +41,13 @@ def test_a_click_counter_is_no_change(site, engine):
     assert (report.unchanged, report.updated) == (1, 0)
 
 
+def test_a_number_in_a_sentence_is_a_change(site, engine):
+    for count in (20, 30):
+        site.page("/", f"每人须阅读{count}篇文献。")
+        report = engine.crawl(site.url)
+    assert report.updated == 1
+
+
 LOGIN = html("统一身份认证", body="<form><input name=u><input type=password></form>")
 TROUBLES = {
     "404": (lambda site: site.serve("/0", status=404), False),
@@ -53,6 +60,10 @@ TROUBLES = {
     "403": (lambda site: site.serve("/0", status=403), True),
     "429": (lambda site: site.serve("/0", status=429, retry_after=0), True),
     "login": (lambda site: site.serve("/0", LOGIN), True),
+    "long login": (
+        lambda site: site.serve("/0", LOGIN + "<p>" + "请使用学号和密码，忘记密码请联系信息中心。" * 20),
+        True,
+    ),
     "to login": (lambda site: (site.redirect("/0", "/l"), site.serve("/l", LOGIN)), True),
     "to sign-on": (lambda site: site.redirect("/0", "http://sso.example.invalid/login"), True),
     "campus only": (

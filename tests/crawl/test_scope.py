@@ -41,6 +41,19 @@ def test_a_seed_without_its_slash_is_a_folder(site, engine):
     assert engine.why(site.at("b")).outcome == "out_of_scope"
 
 
+def test_a_wider_seed_takes_what_was_out_of_scope(site, engine):
+    for path, links in {"/": ["/a/"], "/a/": ["/b"], "/b": []}.items():
+        site.page(path, links=links)
+    assert [engine.crawl(site.at(seed)).documents for seed in ("a/", "")] == [1, 3]
+
+
+def test_a_seed_that_is_sent_to_a_page_higher_up_keeps_its_scope(site, engine):
+    site.redirect("/dept/", "/notice.html")
+    site.page("/notice.html", links=["/other"])
+    engine.crawl(site.at("dept/"))
+    assert engine.why(site.at("other")).outcome == "out_of_scope"
+
+
 def test_a_redirect_out_of_scope_is_not_followed(site, new_site, engine):
     other = new_site()
     site.redirect("/", other.url)

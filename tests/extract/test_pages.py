@@ -193,6 +193,7 @@ def test_a_site_may_name_its_content_and_what_to_leave_out():
         ("404 Not Found", "error_page"),
         ("请先登录", "login_page"),
         ("选择页面 - 删除", None),
+        ("部分电子资源已过期，请联系图书馆。", None),
         ("如果页面不存在，请联系管理员。", None),
     ],
 )

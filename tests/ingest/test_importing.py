@@ -35,6 +35,7 @@ def test_a_folder_is_added_without_what_it_should_not_show(tmp_path):
             ".env.txt": "x",
             ".git/c.html": "x",
             "app.js": "x",
+            "config.php": "<html><?php return ['password' => 'x'];",
         },
     )
     (folder / "out.html").symlink_to(write(tmp_path, {"outside.html": html("丙", "机密。")}) / "outside.html")
@@ -67,6 +68,21 @@ def test_adding_again_follows_the_folder_but_not_into_an_unmounted_one(engine, t
 def test_a_mirror_gives_its_pages_their_urls_back(engine, tmp_path):
     engine.add(write(tmp_path / "mirror", {"www.example.edu.cn/news/list.jsp?id=1": html("甲", "正文。")}))
     assert urls(engine) == ["http://www.example.edu.cn/news/list.jsp?id=1"]
+
+
+def test_a_file_that_is_too_large_does_not_stop_removals_and_a_date_is_no_host(engine, configure, tmp_path):
+    configure("max_size = 1")
+    folder = write(
+        tmp_path / "20240305", {"a.html": html("甲", "甲。"), "b.html": html("乙", "乙。"), "c.pdf": bytes(2 << 20)}
+    )
+    engine.add(folder)
+    (folder / "a.html").unlink()
+    assert (len(engine.add(folder).problems), urls(engine)) == (1, [(folder / "b.html").as_uri()])
+
+
+def test_a_time_of_day_is_a_field(engine):
+    engine.add_records([{"id": 1, "标题": "讲座", "时间": "周三 14:00"}])
+    assert engine.search("周三").hits[0].fields == {"时间": "周三 14:00"}
 
 
 def test_an_empty_folder_is_an_error_that_says_so(engine, tmp_path):

@@ -36,6 +36,12 @@ def test_exact_duplicates_are_indexed_once_and_the_other_steps_in(site, engine):
     assert full(engine, "掌声") == [site.at("content.jsp?wbnewsid=1")]
 
 
+def test_a_removed_page_does_not_return_as_its_duplicate(site, engine):
+    fill(site, engine, dict.fromkeys(["/a", "/copy/a"], html("会议", ARTICLE)))
+    engine.remove(site.at("a"))
+    assert full(engine, "掌声") == []
+
+
 def test_a_canonical_link_to_the_home_page_is_not_believed(site, engine):
     fill(site, engine, {"/a": html("会议", ARTICLE, head="<link rel=canonical href=/>")})
     assert engine.why(site.at("a")).indexed

@@ -19,6 +19,20 @@ def test_a_pin_comes_first_and_once(site, engine):
     assert ([hit.pinned for hit in hits], hits[0].url) == ([True, False, False, False], site.at("2"))
 
 
+def test_lists_keep_the_signs_of_a_name_and_pin_records_too(engine):
+    engine.add_records([*texts("C语言", "cpp 入门"), {"id": "plus", "url": "https://example.org/a", "text": "C++"}])
+    engine.write_list("synonyms", "C++, cpp")
+    engine.write_list("pins", "C++ = https://example.org/a")
+    assert full(engine, "cpp") == ["cpp 入门", "plus"]
+    assert [engine.search(query).hits[0].pinned for query in ("c++", "c")] == [True, False]
+
+
+def test_a_padded_label_is_marked_and_a_field_name_may_be_text(engine):
+    engine.add_records([{"id": 1, "title": "通　知", "text": "地址：北京市"}, {"id": 2, "地址": "上海"}])
+    assert engine.search("通知").hits[0].marked_title == "<mark>通 知</mark>"
+    assert (full(engine, "地址：北京"), full(engine, "地址：上海")) == (["1"], ["2"])
+
+
 def test_a_new_dictionary_or_analyzer_rebuilds_and_the_index_remembers_its_own(engine, configure):
     engine.add_records(texts("云杉湖畔", "别处"))
 

@@ -8,7 +8,7 @@ from tests.asking import full, texts
 
 PAGES = """副教授 研究生命起源 研究生招生 熊猫基地 图书馆 軟體與印表機 打印机软件 期中考试 其中之一 音乐学院 防火墙 C++程序设计 C语言 C#入门 .NET平台 net平台
 CreateUnoService 内核5.10.46 内核5.46.10 PDF文件 校教〔2024〕7号 校教〔2024〕17号 东湖科技有限公司 东湖公园 在页脚中插入页码 放假通知 早上8:30集合 A股市场
-図書館の開館時間です Größere_Übungen 校长出席开学典礼"""
+図書館の開館時間です Größere_Übungen 校长出席开学典礼 分辨率1920*1080"""
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,8 @@ def engine(tmp_path_factory):
         ("8:30", "早上8:30集合"),
         ('"放假', "放假通知"),
         ("a股", "A股市场"),
+        ("1920*1080", "分辨率1920*1080"),
+        ("在页脚中插入～", "在页脚中插入页码"),
         ("すで", ""),
         ("の開館", "図書館の開館時間です"),
         ("grossere ubungen", "Größere_Übungen"),
@@ -125,6 +127,7 @@ def test_one_common_character_or_a_failed_condition_is_no_match(engine, query):
         ("软体与", "<mark>軟體與</mark>印表機"),
         ("标签", "a &lt;b&gt; tag beside <mark>标签</mark>"),
         ("run libraries", "<mark>running</mark> quickly to the <mark>library</mark>"),
+        ("5.10.46", "内核<mark>5.10.46</mark>"),
         ("uno", "Create<mark>Uno</mark>Service"),
         ("yinyue", "<mark>音乐</mark>学院"),
     ],

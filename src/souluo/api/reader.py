@@ -105,7 +105,7 @@ class Reader(ABC):
         """Through the result cache. The value may be shared, so do not change it."""
         searcher = self._ready()
         return (
-            self._answer(searcher.current()[0], request)
+            self._answer(searcher.version(), request)
             if self.settings.cache_size and request.limit <= _CACHED_HITS
             else searcher.search(request)
         )

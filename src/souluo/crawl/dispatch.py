@@ -74,7 +74,7 @@ class Dispatcher:
 
     def scopes_changed(self) -> None:
         scopes = self._frontier.scopes.values()
-        named = frozenset(host for scope in scopes for host in scope.hosts)
+        named = frozenset(host for scope in scopes for host in scope.named_hosts)
         for scope in scopes:
             if scope.max_pages and scope.id not in self._access:
                 self._kept[scope.id] = self._catalog.count("warc IS NOT NULL AND role <> 'image'", scope.id)

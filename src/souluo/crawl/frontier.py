@@ -15,7 +15,7 @@ from souluo.outcomes import Outcome, Reason
 from souluo.store.catalog import Catalog
 from souluo.store.rows import Row
 from souluo.store.tombstones import Tombstones
-from souluo.urls import host_of, is_web, role_of
+from souluo.urls import folder_of, host_of, is_web, role_of
 
 _log = logging.getLogger("souluo")
 _RECENT_IDS = 300_000
@@ -67,6 +67,14 @@ class Frontier:
             self.admit(
                 [Finding(Row(0, "", scope.id), [Link(source.name, role=role_of(source.name))], is_redirect=True)]
             )
+            self._adopt(scope)
+
+    def _adopt(self, scope: Scope) -> None:
+        """What was out of another site's scope may be within this one."""
+        others = [number for number, other in self._others.items() if other.kind == "site" and number != scope.id]
+        for rows in (rows for number in others for rows in self._catalog.scan(number, "reason = 'out_of_scope'")):
+            links = [Link(row.url, row.label, row.role) for row in rows if scope.closeness(row.url, row.role) > 1]
+            self.admit([Finding(Row(0, "", scope.id), links)])
 
     def _requeue(self, row: Row, scope: Scope, is_wanted: bool, full: bool) -> None:
         if full:
@@ -149,7 +157,10 @@ class Frontier:
             return scope.site.depth is not None and depth < old.depth and old.role == "page"
         other = self._others.get(old.source)
         is_narrower = (
-            other is not None and other.kind == "site" and len(other.name) > len(scope.source.name) and depth > 0
+            other is not None
+            and other.kind == "site"
+            and len(folder_of(other.name)) > len(folder_of(scope.source.name))
+            and depth > 0
         )
         return scope.closeness(old.url, old.role) > 3 and not is_narrower
 

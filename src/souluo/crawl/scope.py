@@ -54,7 +54,12 @@ class Scope:
     def _reach(self) -> None:
         self.starts = [self.source.name, *self.source.starts]
         self.hosts = {host_of(url) for url in self.starts}
-        self._folders = tuple(_without_scheme(folder_of(url)) for url in self.starts if f"{url}/" not in self.starts)
+        own = urlsplit(folder_of(self.source.name)).path
+        folders = [folder_of(url) for url in self.starts if f"{url}/" not in self.starts]
+        # A redirect to a page higher up, such as one for maintenance, does not open all that is beside it.
+        self._folders = tuple(_without_scheme(url) for url in folders if not own[:-1].startswith(urlsplit(url).path))
+        twins = {f"{prefix}{host.removeprefix('www.')}" for host in self.hosts for prefix in ("", "www.")}
+        self.named_hosts = self.hosts | twins  # robots.txt is redirected to www before the seed is
 
     def follow_seed(self, url: str, target: str) -> bool:
         """A seed's own redirect moves the scope with it, if it stays on the host or goes to https or www."""

@@ -24,10 +24,10 @@ class Topic(Struct):
 
 def read_topics(queries: Path, judgements: Path | None) -> list[Topic]:
     """Those with a relevant document."""
-    topics = {topic.id: topic for topic in _queries(queries)}
+    topics = {topic.id.lstrip("0"): topic for topic in _queries(queries)}
     for query, document, grade in _judgements(judgements) if judgements else ():
-        if query in topics:
-            topics[query].grades[document] = grade
+        if topic := topics.get(query.lstrip("0")):  # TREC's topic 051 is 51 in its judgements
+            topic.grades[document] = grade
     judged = [topic for topic in topics.values() if any(grade > 0 for grade in topic.grades.values())]
     if not judged:
         raise InputError(f"None of the {len(topics)} queries in {queries} has a relevant document. Do the ids match?")

@@ -3,15 +3,17 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
 from souluo.urls import FILE_TYPES, IMAGE_TYPES, canonical, ending_of
 
-PAGE_TYPES = frozenset(["html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "do", "action", "markdown"])
+PAGE_TYPES = frozenset(["html", "htm", "xhtml", "shtml", "markdown"])
+_SCRIPT_TYPES = frozenset(["php", "asp", "aspx", "jsp", "do", "action"])
 RECORD_TYPES = frozenset(["jsonl", "ndjson", "json", "csv", "tsv", "xml", "xlsx", "xls", "et"])
 _HOST = re.compile(
-    r"(?:www\.[a-z0-9.-]+|(?:[a-z0-9-]+\.)+(?:cn|com|org|net|edu|gov|tw|hk|io|example)|localhost|[0-9.]{7,15})(?::[0-9]+)?"
+    r"(?:www\.[a-z0-9.-]+|(?:[a-z0-9-]+\.)+(?:cn|com|org|net|edu|gov|tw|hk|io|example)|localhost|(?:[0-9]{1,3}\.){3}[0-9]{1,3})(?::[0-9]+)?"
 )
 
 
@@ -25,9 +27,13 @@ def is_wanted(path: Path, *, images: bool) -> bool:
     ending = type_of(path)
     if path.suffix == ".gz":
         return ending in ("warc", "jsonl", "ndjson")
-    if not ending:  # wget saves pages under whatever name their URL had
-        with path.open("rb") as file:
-            return re.search(rb"(?i)<(?:!doctype html|html)", file.read(512)) is not None
+    if not ending or ending in _SCRIPT_TYPES:  # a page that wget saved, or else a server's source with its secrets
+        try:
+            with path.open("rb") as file:
+                start = file.read(1 << 20 if ending else 512)
+        except OSError:
+            return bool(ending)  # and is then reported as unreadable
+        return bool(re.search(rb"(?i)<(?:!doctype html|html)", start)) and not re.search(rb"<\?(?!xml)|<%", start)
     is_known = ending in PAGE_TYPES or ending in FILE_TYPES or ending in RECORD_TYPES or ending == "warc"
     return (is_known and path.name != "robots.txt") or (images and ending in IMAGE_TYPES)
 
@@ -61,7 +67,12 @@ def url_of(path: Path, root: Path, base_url: str | None, *, mirror: bool) -> str
         return (
             canonical(f"http://{root.name}/{tail}" if _HOST.fullmatch(root.name) else f"http://{tail}") or path.as_uri()
         )
-    return canonical(f"{root.as_uri().removesuffix('/')}/{tail}") or path.as_uri()
+    return canonical(f"{_uri_of(root)}/{tail}") or path.as_uri()
+
+
+@lru_cache(8)
+def _uri_of(folder: Path) -> str:
+    return folder.as_uri().removesuffix("/")
 
 
 def is_mirror(folder: Path, files: list[Path]) -> bool:

@@ -77,16 +77,14 @@ def _record(values: Mapping[str, Any], needs_id: bool, day_first: bool | None) -
         raise BadRecord(f"its text is over {MAX_RECORD_CHARS:,} characters, or its id over {_MAX_ID_CHARS:,}")
     if not own and not url and (needs_id or "id" in roles):
         raise BadRecord("it has neither `id` nor `url`")
-    item = Item(
-        "record",
-        own or url,
-        " ".join(title.split()),
-        text,
-        url,
-        _date(values.get(roles.get("date", "")), day_first),
-        "",
-        fields,
-    )
+    date_name = roles.get("date", "")
+    try:
+        date = _date(values.get(date_name), day_first)
+    except BadRecord:
+        if date_name != "时间" or _DAY_FIRST.match(_text(values[date_name])):
+            raise
+        date, fields[date_name] = None, _value(values[date_name])  # such as 周三 14:00
+    item = Item("record", own or url, " ".join(title.split()), text, url, date, "", fields)
     item.id = item.id or f"{number_of(msgspec.json.encode(item).decode()):016x}"
     return item
 

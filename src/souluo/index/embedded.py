@@ -33,7 +33,7 @@ from souluo.index.plan import (
     Weighted,
 )
 
-_HEAP_BYTES, _ROOMY_HEAP_BYTES = 64_000_000, 400_000_000
+_HEAP_BYTES, _ROOMY_HEAP_BYTES = 48_000_000, 400_000_000
 _OPTIONS = {"grams": "position", "title": "position", "address": "position", "terms": "freq"}
 
 

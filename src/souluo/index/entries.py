@@ -125,6 +125,8 @@ def _keys(document: Document) -> str:
     year = str(document.date.year) if document.date else ""
     keys = [_shared_keys(document.site, document.kind, document.file_type, year, document.column, document.language)]
     keys += [_facet_keys(name, value) for name, values in document.filters.items() for value in values if value]
+    if document.kind == "record" and document.url:  # for pins
+        keys.append(key("url", document.url))
     if document.private:
         keys.append(key("private", ""))
     if document.kind != "image" and 0 < len(document.title) <= _COMPLETED_CHARS:

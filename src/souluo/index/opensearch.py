@@ -108,7 +108,7 @@ class _Cluster:
                 continue
             shards = answer.get("_shards", {})
             whole = method != "GET" or shards.get("successful") == shards.get("total")
-            if whole and not (answer.get("timed_out") or answer.get("failures") or answer.get("version_conflicts")):
+            if whole and not (answer.get("timed_out") or answer.get("failures")):
                 return answer
             failure = "only some of its shards answered"
         raise self.failed(failure)
@@ -211,11 +211,11 @@ class OpenSearchWriter:
             self._waiting = [line for line, result in zip(self._waiting, results, strict=True) if "error" in result]
         if self._waiting:
             raise self._cluster.failed(f"it stayed too busy to take {len(self._waiting)} documents")
-        if self._sources:
+        if self._sources:  # a conflict is a document that an interrupted try has deleted already
             old = {
                 "bool": {"filter": {"terms": {"source": self._sources}}, "must_not": {"ids": {"values": self._kept}}}
             }
-            self._cluster.ask("POST", f"/{self._name}/_delete_by_query", {"query": old}, patient=True)
+            self._cluster.ask("POST", f"/{self._name}/_delete_by_query?conflicts=proceed", {"query": old}, patient=True)
         self._sources, self._kept, self._bytes = [], [], 0
 
     def commit(self) -> None:

@@ -72,12 +72,12 @@ class Import:
                 for file in found
                 if not self._add_table(file, treatment, is_named=False) and type_of(file) not in _DATA_TYPES
             ]
-        seen = self._add_captures(
-            source, self._captures(files, root, base_url, bool(mirror), site.max_size << 20, problems)
-        )
+        is_all_seen = not problems
+        urls = {file: url_of(file, root, base_url, mirror=bool(mirror)) for file in files}
+        seen = self._add_captures(source, self._captures(urls, site.max_size << 20, problems))
         self._note(problems)
-        if is_folder and not problems:
-            self._remove_missing(source, seen)
+        if is_folder and is_all_seen and not (problems and "warc" in map(type_of, files)):
+            self._remove_missing(source, seen | set(map(number_of, urls.values())))
             for other in list(self._writer.rules.sources.values()):
                 if other.kind == "records" and Path(other.name).is_relative_to(path) and not Path(other.name).exists():
                     self._remove_missing(other, set(), force=bool(found))
@@ -87,17 +87,15 @@ class Import:
         if len(self.report.problems) > MAX_PROBLEMS:
             self.report.problems[MAX_PROBLEMS:] = ["…and more."]
 
-    def _captures(
-        self, files: list[Path], root: Path, base_url: str | None, mirror: bool, max_bytes: int, problems: list[str]
-    ) -> Iterator[Capture]:
-        for file in files:
+    def _captures(self, urls: dict[Path, str], max_bytes: int, problems: list[str]) -> Iterator[Capture]:
+        for file, url in urls.items():
             try:
                 if type_of(file) == "warc":
                     yield from read_warc(file, max_bytes, problems)
                 elif file.stat().st_size > max_bytes:
                     problems.append(f"{file} is larger than {max_bytes >> 20} MB, the `max_size`")
                 else:
-                    yield Capture(url_of(file, root, base_url, mirror=mirror), file.read_bytes(), {}, 0, time.time())
+                    yield Capture(url, file.read_bytes(), {}, 0, time.time())
             except OSError as error:
                 problems.append(f"{file}: {error.strerror}")
 

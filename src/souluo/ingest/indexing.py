@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
@@ -93,7 +94,7 @@ class Indexer:
         if dirty:
             has_pages = self._catalog.count(f"dirty AND warc IS NOT NULL AND {_NOT_RECORD}")
             is_small = has_pages and self._catalog.count(f"warc IS NOT NULL AND {_NOT_RECORD}") <= _SMALL_SITE
-            self._update(dirty, self._survey("1 = 1" if is_small else "dirty")[0])
+            self._publish(self._update(dirty, self._survey("1 = 1" if is_small else "dirty")[0]))
         if self.is_full:
             self._pages, self._cached_bytes = {}, 0
         self.waiting, self.flushed_at = 0, time.monotonic()
@@ -101,8 +102,14 @@ class Indexer:
     def settle(self) -> None:
         """Survey everything, and index again only the pages for which that changes something."""
         survey, changed = self._survey("1 = 1")
+        with ThreadPoolExecutor(1) as aside:  # or the workers would wait for it
+            signals = aside.submit(self._write_signals, survey)
+            marks = self._update(list(dict.fromkeys([*self._catalog.ids("dirty"), *changed])), survey)
+        signals.result()
+        self._publish(marks)
+
+    def _write_signals(self, survey: Survey) -> None:
         write_signals(self._folder, Signals.of(link_ranks(survey), groups_of(survey)))
-        self._update(list(dict.fromkeys([*self._catalog.ids("dirty"), *changed])), survey)
 
     def has_piled_up(self) -> bool:
         return self.state is not None and self._engine.deleted_share(self.state.generation) > _PURGE_SHARE
@@ -116,19 +123,23 @@ class Indexer:
         self._engine.create(generation)
         self._writer = self._engine.writer(generation, roomy=True)
         marks = self._write(self._writer, self._catalog.ids("warc IS NOT NULL OR dirty"), survey, is_empty=True)
-        write_signals(self._folder, Signals.of(link_ranks(survey), groups_of(survey)))
-        self._publish(generation, marks)
+        self._write_signals(survey)
+        self._publish(marks, generation)
         self._engine.keep_only(generation)
 
-    def _update(self, ids: list[int], survey: Survey) -> None:
-        assert self.state is not None
-        marks = []
-        if ids:
-            self._writer = self._writer or self._engine.writer(self.state.generation, roomy=not survey.nodes)
-            marks = self._write(self._writer, ids, survey, is_empty=False)
-        self._publish(self.state.generation, marks)
+    def _update(self, ids: list[int], survey: Survey) -> list[Mark]:
+        if not ids:
+            return []
+        self._writer = self._writer or self._engine.writer(self._generation, roomy=not survey.nodes)
+        return self._write(self._writer, ids, survey, is_empty=False)
 
-    def _publish(self, generation: str, marks: list[Mark]) -> None:
+    @property
+    def _generation(self) -> str:
+        assert self.state is not None
+        return self.state.generation
+
+    def _publish(self, marks: list[Mark], new_generation: str | None = None) -> None:
+        generation = new_generation or self._generation
         privacy = self._rules.settings.privacy_digest()
         self.state = State(FORMAT, self._engine.address, generation, secrets.token_hex(8), self._lexicon, privacy)
         write_state(self._folder, self.state)

@@ -18,7 +18,8 @@ from souluo.store import warc
 from souluo.urls import ending_of, name_of
 
 _COUNTER = re.compile(
-    r"(?:点击|浏览|阅读|访问|點擊|瀏覽|您是第|Views|views|Hits|Visits)(?:次数|人数|次數|量|数|數|率)?[\s:：\[(（【]*[0-9,]+"
+    r"(?:点击|浏览|阅读|访问|點擊|瀏覽|Views|Hits|Visits)(?:(?:次数|人数|次數|量|数|數|率)[\s:：\[(（【]*|\s*[:：][\s\[]*)[0-9,]+(?![0-9.])"
+    r"|您是第\s*[0-9]+|浏览\s*[0-9]+\s*次"
 )
 _NUMBERS = re.compile(
     r"(?i)[0-9]+|星期.|[一二三四五六七八九十]+月|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|(?:mon|tue|wed|thu|fri|sat|sun))[a-z]*"
@@ -164,7 +165,7 @@ def _digest(content: bytes) -> int:
 def _without_counters(page: Page) -> str:
     """A click counter stands outside the main text, or near one of its ends."""
     head, middle = page.text[:_ECHO_CHARS], page.text[_ECHO_CHARS:]
-    return _COUNTER.sub("", "\n".join([page.title, *page.rest, head, middle[-_ECHO_CHARS:]])) + middle[:-_ECHO_CHARS]
+    return _COUNTER.sub("", "\n".join([*page.rest, head, middle[-_ECHO_CHARS:]])) + page.title + middle[:-_ECHO_CHARS]
 
 
 def _masked(page: Page) -> str:

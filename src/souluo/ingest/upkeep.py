@@ -28,6 +28,9 @@ _COMPACTED_BYTES = 32_000_000
 
 def remove(writer: Writer, patterns: list[str]) -> Report:
     report, wanted = Report(), Tombstones(patterns)
+    copies = writer.catalog.scan(None, "reason = 'duplicate'")  # or one would step into the page's place
+    patterns = patterns + [row.url for rows in copies for row in rows if row.detail in wanted and row.url not in wanted]
+    wanted = Tombstones(patterns)
     with writer.catalog.database.transaction():
         for pattern in patterns:
             writer.catalog.set_tombstone(pattern, present=True)

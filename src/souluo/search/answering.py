@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Literal
 
 from souluo.index.entries import filter_key, key, value_of
-from souluo.index.plan import NOTHING, AllOf, Among, Node, Pattern, Plan, Similar, Term, all_of
+from souluo.index.plan import NOTHING, AllOf, Among, Node, Pattern, Plan, Similar, Term, all_of, any_of
 from souluo.model import number_of
 from souluo.search.forward import ForwardIndex
 from souluo.search.hits import hit_of
 from souluo.search.planning import Intent, Planner
-from souluo.search.ranking import MAX_DEPTH, Ranked, Rescore, Tier, with_priors
+from souluo.search.ranking import MAX_DEPTH, Ranked, Rescore, Tier, by_score, with_priors
 from souluo.search.results import FacetValue, Hit, Request, Results, ScorePart
 from souluo.search.snapshot import Snapshot
 from souluo.search.snippets import Marker
@@ -102,7 +102,7 @@ class Answering:
 
     def _suggestion(self, total: int) -> str | None:
         """A correction that finds more. Its words then join the search for partial matches."""
-        if any(word.others and not is_run(word.text) for row in self._stretches for word in row):
+        if total and any(word.others and not is_run(word.text) for row in self._stretches for word in row):
             return None
         query = Speller(self._snapshot, self._lists, self._vocabulary).corrected(
             self._request.query, self._intent.loose
@@ -150,7 +150,8 @@ class Answering:
     def _pinned(self) -> Iterator[Ranked]:
         for target in self._lists.pins.get(spelling_of(self._request.query), ()) if self._lists.pins else ():
             number = number_of(canonical(target) or "") if "/" in target else int(target, 16) % 2**63
-            plan = Plan(all_of(Among("number", (number,)), self._scope), self._weighing.leaves)
+            named = any_of(Among("number", (number,)), Term("keys", key("url", target)))
+            plan = Plan(all_of(named, self._intent.conditions, self._scope), self._weighing.leaves)
             if found := self._snapshot.view.search(plan, 1).candidates:
                 yield from self._rescorer(False)(found)
 
@@ -185,7 +186,7 @@ class Answering:
         for tag in dict.fromkeys([language, language.partition("-")[0], "en"]) if members else ():
             in_language = all_of(Term("keys", filter_key("lang", tag)), Among("number", members), self._strict)
             found = self._snapshot.view.search(Plan(in_language, self._weighing.leaves), len(members)).candidates
-            for ranked in self._rescorer(False)(found) if found else ():
+            for ranked in sorted(self._rescorer(False)(found), key=by_score) if found else ():
                 chosen.setdefault(ranked.group, ranked)
             if len(chosen) == len(set(signals.look_up(list(members))[1])):
                 break

@@ -148,7 +148,8 @@ class Planner:
             node = Similar(text, (1 if is_chinese or len(text) < 6 else 2) if clause.edits is None else clause.edits)
         own = tuple(units(text)) if isinstance(clause, Fuzzy) else ()
         self._stretches.append([Word(own, others=tuple(self._expander.fitting(node)))])
-        return node
+        is_also_text = is_chinese or (len(units(text)) > 1 and not any(map(str.isalpha, text)))  # 1920*1080
+        return any_of(node, self._clause(Text(text)) or NOTHING) if is_also_text else node
 
     def _filter(self, name: str, value: str) -> Node | None:
         if name in ("title", "intitle", "inurl"):
@@ -164,7 +165,8 @@ class Planner:
             host, _, path = value.rpartition("://")[2].partition("/")
             below = self._filter("inurl", f"{host}/{path}") if path else None
             return all_of(Term("keys", filter_key(name, host)), below or EVERYTHING)
-        return Term("keys", filter_key(name, value.lstrip(".") if name in ("filetype", "site") else value))
+        term = Term("keys", filter_key(name, value.lstrip(".") if name in ("filetype", "site") else value))
+        return term if name in _OPERATORS or self._snapshot.frequency(term) else self._clause(Text(f"{name}:{value}"))
 
 
 def _near(first: list[str], second: list[str], gap: int) -> Node:

@@ -90,13 +90,13 @@ class Tier:
                 self._candidates = self._view.search(self._plan, end, by_date=self._by_date).candidates
             block = [candidate for candidate in self._candidates[start:end] if candidate.score >= floor]
             if block:
-                yield from sorted(self._rescore(block), key=_by_date if self._by_date else _by_score)
+                yield from sorted(self._rescore(block), key=_by_date if self._by_date else by_score)
             if len(block) < end - start:
                 return
             start, end = end, end * _GROWTH
 
 
-def _by_score(ranked: Ranked) -> tuple[float, int]:
+def by_score(ranked: Ranked) -> tuple[float, int]:
     return -int(ranked.score * 1e5), ranked.candidate.number  # the engines' last digits are noise
 
 

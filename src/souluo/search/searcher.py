@@ -11,7 +11,7 @@ from typing import get_args
 
 from souluo.errors import DamagedIndex, NoCollection, UsageError
 from souluo.index.engines import engine_for
-from souluo.index.entries import filter_key, key, value_of
+from souluo.index.entries import key
 from souluo.index.plan import Among, Node, Plan, Term, all_of
 from souluo.index.state import FORMAT, STATE_FILE, read_state
 from souluo.model import Document
@@ -108,7 +108,7 @@ class Searcher:
             raise NotQuick
 
     def current(self) -> tuple[object, Snapshot, WordLists]:
-        """A version that changes whenever any answer may, and what goes with it."""
+        """The latest commit and lists, with the stamps of their files."""
         version = tuple(map(_stamp, self._watched))
         if self._current is None or self._current[0] != version:
             self._take_time()
@@ -116,6 +116,11 @@ class Searcher:
                 if self._current is None or self._current[0] != version:
                     self._current = version, self._open(), WordLists(self._folder)
         return self._current
+
+    def version(self) -> object:
+        """Changes whenever any answer may, also when a vocabulary that lagged is made anew."""
+        stamps, snapshot, _ = self.current()
+        return stamps, *[(known.commit, known.serves(snapshot)) for known in list(self._vocabularies.values())]
 
     def _open(self) -> Snapshot:
         while True:
@@ -209,8 +214,7 @@ class Searcher:
 
     def kinds(self, *, private: bool) -> dict[str, int]:
         _, snapshot, _ = self.current()
-        counted = snapshot.view.listing("keys", filter_key("kind", ""), snapshot.visible(private))
-        return {value_of(token): count for token, count in counted}
+        return dict(snapshot.kinds(private))
 
     def _vocabulary(self, snapshot: Snapshot, private: bool) -> Vocabulary:
         known = self._vocabularies.get(private)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from souluo.index.engines import IndexEngine
-from souluo.index.entries import filter_key, key
+from souluo.index.entries import filter_key, key, value_of
 from souluo.index.plan import EVERYTHING, Field, Node, Term, all_of
 from souluo.index.state import State, read_signals
 from souluo.text.analysis import analysis_for
@@ -24,6 +24,7 @@ class Snapshot:
         self.analysis = analysis_for(state.lexicon)
         self._frequencies: dict[tuple[Field, str], int] = {}
         self._fields: dict[str, bool] = {}
+        self._kinds: dict[bool, dict[str, int]] = {}
 
     def frequencies(self, terms: list[tuple[Field, str]]) -> list[int]:
         if len(self._frequencies) > _REMEMBERED_TERMS:
@@ -47,6 +48,12 @@ class Snapshot:
 
     def visible(self, private: bool) -> Node:
         return EVERYTHING if private else self.excluding(key("private", ""))
+
+    def kinds(self, private: bool) -> dict[str, int]:
+        if private not in self._kinds:
+            counted = self.view.listing("keys", key("#kind", ""), self.visible(private))
+            self._kinds[private] = {value_of(token): count for token, count in counted}
+        return self._kinds[private]
 
     def has_field(self, name: str) -> bool:
         if name in self._fields:

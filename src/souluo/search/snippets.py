@@ -30,14 +30,17 @@ class Marker:
     def __init__(self, stretches: list[list[Word]], analysis: Analysis) -> None:
         words = [word for row in stretches for word in row]
         words = [word for word in words if not word.is_stop] or words
-        found = [unit for word in words for unit in ((word.signed,) if word.signed else word.units)]
+        literal = [word.signed or word.typed for word in words if word.signed or word.typed]
+        found = [unit for word in words if not (word.signed or word.typed) for unit in word.units]
         found += [unit for word in words for other in word.others for unit in units(other)]
         runs = [unit for unit in found if is_run(unit)]
         self._characters = list(dict.fromkeys("".join(runs)))
-        # For a word of a spaced script: the start that all its forms share, and the stem that a find must have.
-        self._stems = {_start_of(unit): stem_of(unit) for unit in found if unit.isalnum() and unit not in runs}
+        # For a word of a spaced script: the start that all its forms share, and the stems that a find may have.
+        self._stems: dict[str, set[str]] = {}
+        for unit in (unit for unit in found if unit not in runs):
+            self._stems.setdefault(_start_of(unit), set()).add(stem_of(unit))
         wholes = ["".join([word.text for word in row]) for row in stretches if len(row) > 1]
-        needles = [*runs, *filter(is_run, wholes), *self._stems, *(word.signed for word in words if word.signed)]
+        needles = [*runs, *filter(is_run, wholes), *self._stems, *literal]
         self._needles = sorted(dict.fromkeys(needles), key=len, reverse=True)[:_MAX_NEEDLES]
         self._inner = [
             part
@@ -46,6 +49,8 @@ class Marker:
             for part in analysis.dictionary.nested_words(run)
             if 1 < len(part) < len(run)
         ]
+        self._inner += [unit.lower() for word in words if word.typed for unit in word.units if len(unit) > 1]
+        self._padded = [" ".join(run) for run in runs if len(run) > 1]
         self._has_letters = any(needle[0] < "\u0e01" for needle in self._needles)
 
     def _folded(self, text: str, is_plain: bool) -> str:
@@ -54,6 +59,8 @@ class Marker:
     def _present(self, folded: str) -> list[str]:
         """The needles that a text holds, or failing those, the shorter words inside them."""
         present = [needle for needle in self._needles if needle in folded]
+        if not present and " " in folded:  # a padded label, such as 通 知
+            present = [needle for needle in self._padded if needle in folded]
         return present + [
             part for part in self._inner if part in folded and not any(part in needle for needle in present)
         ]
@@ -76,7 +83,9 @@ class Marker:
         folded = self._folded(text, stored.is_plain)
         held = [char for char in self._characters if char in folded]
         return (
-            len(held) > 1 or any(char not in common for char in held) or any(start in folded for start in self._stems)
+            len(held) > 1
+            or any(char not in common for char in held)
+            or any(needle in folded for needle in self._needles if needle[0] < "\u0e01")
         )
 
     def snippet(self, stored: Stored) -> tuple[str, int | None]:
@@ -193,13 +202,13 @@ def _start_of(unit: str) -> str:
     return root if len(root) >= min(3, len(word)) else word
 
 
-def _word_at(text: str, folded: str, start: int, needle: str, root: str) -> int:
+def _word_at(text: str, folded: str, start: int, needle: str, roots: set[str]) -> int:
     """Where the word that starts here ends, or 0 if it is another word. A capital starts a word inside a name."""
     before = folded[start - 1] if start else " "
     if before.isalnum() and before < "\u0e01" and not text[start].isupper() and before.isdigit() == needle[0].isdigit():
         return 0
     end = max(_WORD_END.match(folded, start, start + 80).end(), start + 1)  # type: ignore[union-attr]
-    if stem_of(folded[start:end]) == root:
+    if stem_of(folded[start:end]) in roots:
         return end
     word = text[start:end]
     if word.isalpha() and (word.isupper() or word[1:].islower()):
@@ -209,7 +218,7 @@ def _word_at(text: str, folded: str, start: int, needle: str, root: str) -> int:
         for at in range(start + len(needle), end)
         if text[at].isupper() or text[at].isdigit() != text[at - 1].isdigit()
     )
-    return next((at for at in breaks if stem_of(folded[start:at]) == root), 0)
+    return next((at for at in breaks if stem_of(folded[start:at]) in roots), 0)
 
 
 def _width(text: str) -> int:

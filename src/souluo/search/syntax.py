@@ -58,7 +58,7 @@ _TOKEN = r"""
   | (?P<bracket>[()])
 """
 _TOKENS = {False: re.compile(_TOKEN.format(""), re.VERBOSE), True: re.compile(_TOKEN.format("()"), re.VERBOSE)}
-_FUZZY = re.compile(r"([^\W_]{2,32})~([0-2])?")
+_FUZZY = re.compile(r"([a-zA-Z0-9À-ӿ]{2,32}|[^\W_]{2,4})~([0-2])?")
 # A question mark that ends a word, or stands in a sentence, is punctuation.
 _WILD = re.compile(r"(?=.*(?:\*|\?[^\W_]))(?=(?:[*?]*[^\W_]){2})(?:[a-zA-Z0-9À-ӿ*?]{2,32}|(?:[^\W_]|[*?]){2,6})")
 

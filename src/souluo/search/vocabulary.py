@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from souluo.files import write_whole
 from souluo.index.entries import key, value_of
@@ -24,6 +25,7 @@ _WORD, _TITLE, _PINYIN, _INITIALS, _TITLE_PINYIN = "w", "t", "p", "i", "q"
 _LAG = 20  # a table is kept, though old, for this many times as long as it took to make
 _QUICK_SECONDS = 0.05  # one made faster than this is never kept old
 _SCANNED_ROWS = 1500
+_SHARED: dict[str, Any] = {"check_same_thread": False, "cached_statements": 0}  # threads must not share a statement
 _EXPANSIONS = 12
 _MAX_CHARS = 24
 
@@ -51,11 +53,11 @@ class Vocabulary:
     def __init__(self, snapshot: Snapshot, path: Path, *, private: bool) -> None:
         self._lengths: dict[int, list[str]] | None = None
         with contextlib.suppress(sqlite3.Error):
-            self._open(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False))
+            self._open(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, **_SHARED))
             if self.serves(snapshot):
                 return
         started = time.time()
-        table = sqlite3.connect(":memory:", check_same_thread=False)
+        table = sqlite3.connect(":memory:", **_SHARED)
         table.execute("CREATE TABLE words (key, text, count, PRIMARY KEY (key, text)) WITHOUT ROWID")
         table.executemany(
             "INSERT OR IGNORE INTO words VALUES (?, ?, ?)", sorted(_rows(snapshot, snapshot.visible(private)))

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from souluo.index.plan import AllOf, AnyOf, Field, Node, Phrase, Term, Weighted, in_a_row
 from souluo.search.snapshot import Snapshot
-from souluo.search.words import WEIGHTS, Scoring, Word, matching, scoring
+from souluo.search.words import WEIGHTS, Scoring, Word, matching, scoring, wording
 from souluo.text.analysis import built_in_stop_words, phrase, units
 
 _MAX_LEAVES = 200  # a longer query is scored by its rarest
@@ -60,7 +60,7 @@ class Weighing:
         typed = matching(word.units, self._snapshot.analysis) if word.units else None
         is_known = isinstance(typed, Term | Phrase) and self.can_match(typed)
         for other in word.others:
-            leaf = matching(units(other), self._snapshot.analysis)
+            leaf = wording(other, self._snapshot.analysis)
             if isinstance(leaf, Term | Phrase) and self.can_match(leaf):
                 share = self._rarity(typed) / self._rarity(leaf) if is_known and isinstance(typed, Term | Phrase) else 3
                 weight = WEIGHTS.expansion * min(share, 1 if is_known else 3)

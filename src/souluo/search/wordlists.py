@@ -14,6 +14,7 @@ from souluo.text.variants import regional_groups
 
 ListName = Literal["synonyms", "dictionary", "stopwords", "pins"]
 LIST_NAMES: tuple[ListName, ...] = get_args(ListName)
+_PUNCTUATION = re.compile(r"[^\w+#]|_")
 _COMMAS = re.compile(r"[,，、;；\t=＝>]+")
 
 
@@ -38,17 +39,15 @@ def dictionary_words(folder: Path) -> tuple[str, ...]:
 
 
 def spelling_of(text: str) -> str:
-    """The form in which entries are looked up: no case, spaces or punctuation."""
-    return "".join(units(text)).lower()
+    """The form in which entries are looked up: no case, spaces or punctuation, but for that of C++ and C#."""
+    return _PUNCTUATION.sub("", fold(text))
 
 
 def _thesaurus(groups: list[list[str]]) -> dict[str, list[str]]:
     others: dict[str, list[str]] = defaultdict(list)
     for group in groups:
         for word in group:
-            others[word if word.isalpha() and not word.isascii() else spelling_of(word)] += [
-                other for other in group if other != word
-            ]
+            others[spelling_of(word)] += [other for other in group if other != word]
     return dict(others)
 
 

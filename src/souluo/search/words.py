@@ -33,6 +33,7 @@ class Weights(Struct):
 WEIGHTS = Weights()
 _SHORT_CHARS = 4  # a stretch this short is one thing, so its stop words count
 _NOT_HAN = re.compile("([\u30a1-\u30ff]+|[\u3041-\u309f]+|[\uac00-\ud7a3]+|[\u0e01-\u17d3]+)")
+_JOINERS = "._-:'@"
 _WHOLE_GRAMS = 7
 _LONGEST_ENTRY = 4  # words that may join into one entry of the synonyms
 
@@ -45,6 +46,7 @@ class Word(NamedTuple):
     is_stop: bool = False
     others: tuple[str, ...] = ()  # synonyms, or the words that its pinyin spells
     signed: str = ""  # c++, where the unit is c
+    typed: str = ""  # folded, where there are several units
 
     @property
     def text(self) -> str:
@@ -66,18 +68,23 @@ def cut(chunk: str, analysis: Analysis, lists: WordLists) -> list[Word]:
             else:
                 rows.append([first])
             rows += [[word] for word in rest]
-        elif last and not is_run(last) and len(between) == 1 and between in "._-:'’@":
+        elif last and not is_run(last) and len(between) == 1 and between in _JOINERS:
             rows[-1].append(unit)
         else:
             rows.append([unit])
     is_short = len(chunk) <= _SHORT_CHARS and len(rows) > 1
     signs = {name.strip("+#."): name for name in signed_names(folded)}
-    return [
-        Word(
-            tuple(row), not is_short and text in lists.stop_words and not row[0][1:].isupper(), (), signs.get(text, "")
-        )
-        for row, text in ((row, row[-1].lower() if len(row) == 1 else "".join(row).lower()) for row in rows)
-    ]
+    words = []
+    for row in rows:
+        text = "".join(row).lower()
+        is_stop = not is_short and text in lists.stop_words and not row[0][1:].isupper()
+        words.append(Word(tuple(row), is_stop, (), signs.get(text, ""), _as_typed(row, folded) if len(row) > 1 else ""))
+    return words
+
+
+def _as_typed(row: list[str], folded: str) -> str:
+    spellings = (sign.join(row).lower() for sign in ("", *_JOINERS))
+    return next((spelling for spelling in spellings if spelling in folded), "")
 
 
 def _words_of(run: str, analysis: Analysis) -> list[str]:
@@ -96,7 +103,7 @@ def with_synonyms(words: list[Word], lists: WordLists) -> list[Word]:
         for end in range(min(len(words), start + _LONGEST_ENTRY), start, -1):
             if others := lists.synonyms.get("".join(texts[start:end])):
                 row = tuple(units(" ".join(unit for word in words[start:end] for unit in word.units)))
-                joined.append(Word(row, False, tuple(others)))
+                joined.append(words[start]._replace(units=row, is_stop=False, others=tuple(others)))
                 break
         else:
             joined.append(words[start])
@@ -112,11 +119,16 @@ def matching(parts: list[str] | tuple[str, ...], analysis: Analysis) -> Node:
     return in_a_row("grams", grams)
 
 
+def wording(text: str, analysis: Analysis) -> Node:
+    signed = signed_names(text)
+    return Term("terms", text) if signed == [text] else matching(units(text), analysis)
+
+
 def word_match(word: Word, analysis: Analysis) -> Node:
     typed = Term("terms", word.signed) if word.signed else matching(word.units, analysis)
     is_stem = isinstance(typed, Term) and typed.field == "grams" and typed.text.isascii()
     inside_names = [Term("terms", typed.text)] if is_stem and isinstance(typed, Term) else []
-    return any_of(typed, *inside_names, *(matching(units(other), analysis) for other in word.others))
+    return any_of(typed, *inside_names, *(wording(other, analysis) for other in word.others))
 
 
 def scoring(stretches: list[list[Word]], analysis: Analysis) -> Scoring:

@@ -71,7 +71,7 @@ class QueryLog:
                     timer.start()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path, timeout=5, check_same_thread=False)
+        connection = sqlite3.connect(self._path, timeout=5, check_same_thread=False, cached_statements=0)
         connection.executescript(_TABLES)
         return connection
 

@@ -16,7 +16,7 @@ from souluo.text.cutting import Dictionary, pairs
 from souluo.text.folding import RUN, fold, pieces, read_table
 from souluo.text.words import inner_names, plain, stem, stem_of
 
-_REMEMBERED_PIECES = 60_000
+_REMEMBERED_PIECES = 50_000
 
 
 class Lexicon(Struct, frozen=True):

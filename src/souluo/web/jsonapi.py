@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from souluo import api
 from souluo.api import record_of
 from souluo.errors import UsageError
 from souluo.web.service import Parameters, Service, body_of
@@ -133,11 +134,11 @@ class JsonApi:
         return json_response(await self._service.call(self._engine.why, Parameters(request).text("url")))
 
     async def health(self, request: Request) -> Response:
-        await self._service.call(self._engine.search, "kind:page", limit=1, private=False)
+        await self._service.search(api.Request("kind:page", 1))
         return json_response({"status": "ok"})
 
     async def metrics(self, request: Request) -> Response:
-        kinds = await self._service.call(self._engine.kinds, private=False)
+        kinds = await self._service.kinds(private=False)
         return Response(self._service.metrics.text(sum(kinds.values())), media_type="text/plain; version=0.0.4")
 
     async def description(self, request: Request) -> Response:

@@ -70,6 +70,11 @@ class Service:
     async def call(self, work: Callable[..., R], *arguments: Any, **options: Any) -> R:
         return await asyncio.get_running_loop().run_in_executor(self._chores, partial(work, *arguments, **options))
 
+    async def kinds(self, *, private: bool) -> dict[str, int]:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._searches, partial(self.engine.kinds, private=private)
+        )
+
     def start(self, work: Callable[[], object]) -> None:
         """A job that outlasts its request."""
 

@@ -42,7 +42,7 @@ class Site:
         ]
 
     async def _kinds(self, request: Request) -> dict[str, int]:
-        kinds = await self._service.call(self._engine.kinds, private=self._service.sees_private(request))
+        kinds = await self._service.kinds(private=self._service.sees_private(request))
         return {kind: kinds[kind] for kind in (*_KIND_ORDER, *sorted(kinds)) if kind in kinds}
 
     async def home(self, request: Request) -> Response:
