@@ -3,7 +3,7 @@
 import datetime
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -30,17 +30,17 @@ _FILTER_CHARS = 40  # a longer value is no filter, unless the field is declared 
 _decode_page = msgspec.msgpack.Decoder(Page).decode
 
 
-class Context(Struct, array_like=True):
+class Context(Struct, array_like=True, gc=False):
     """All that a row's documents take from outside its capture. When it changes, they are made again."""
 
     site: str
     private: bool = False
     verdict: Outcome | None = None  # why the row gives no document with text
     by_name: bool = False  # whether it is found by its name all the same
-    anchors: list[str] = []
-    dropped: list[int] = []  # the places of blocks of the rest that other pages repeat
-    dropped_edges: list[int] = []
-    lost_items: list[int] = []  # those that another page describes too, and keeps
+    anchors: Sequence[str] = ()
+    dropped: Sequence[int] = ()  # the places of blocks of the rest that other pages repeat
+    dropped_edges: Sequence[int] = ()
+    lost_items: Sequence[int] = ()  # those that another page describes too, and keeps
     parent: Parent | None = None
     date: datetime.date | None = None  # the parent's
     label: str = ""
@@ -160,7 +160,7 @@ def item_number(number: int, private: bool) -> int:
     return number ^ private
 
 
-def _drop_edges(page: Page, places: list[int]) -> None:
+def _drop_edges(page: Page, places: Sequence[int]) -> None:
     for block in [edges_of(page.text)[place] for place in places]:
         start = f"\n{page.text}\n".find(f"\n{block}\n")
         page.text = (page.text[:start] + page.text[start + len(block) + 1 :]).removesuffix("\n")

@@ -5,6 +5,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from souluo.ingest.documents import item_number
 from souluo.ingest.survey import Node, Survey
 from souluo.urls import ending_of
@@ -36,10 +38,15 @@ def groups_of(survey: Survey) -> dict[int, int]:
 
 def _near_duplicates(nodes: list[Node]) -> Iterator[tuple[int, int]]:
     buckets: dict[bytes, list[Node]] = defaultdict(list)
+    bands, counts = np.unique(
+        np.frombuffer(b"".join([node.summary.sentences[: 4 * _BANDS] for node in nodes]), np.uint32), return_counts=True
+    )
+    shared = {band.tobytes() for band in bands[counts > 1]}
     for node in nodes:
         sentences = node.summary.sentences
         for start in range(0, 4 * _BANDS, 4) if len(sentences) >= 4 * _MIN_SENTENCES else ():
-            bucket = buckets[sentences[start : start + 4]]
+            band = sentences[start : start + 4]
+            bucket = buckets[band] if band in shared else []
             if twin := next((other for other in bucket[-_COMPARED:] if _is_copy(node, other)), None):
                 yield node.id, twin.id
                 break

@@ -1,7 +1,9 @@
 """Brings the index up to the catalog: commit first, then mark as indexed. What is not marked is replayed."""
 
 import secrets
+import sys
 import time
+from array import array
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
@@ -26,8 +28,9 @@ from souluo.store.catalog import Catalog, chunks
 from souluo.store.rows import RECORD, Row
 from souluo.text.analysis import Lexicon
 
-_CACHE_BYTES = 96_000_000  # of pages that were read and wait to be indexed; others are read from the archive again
+_CACHE_BYTES = 64_000_000  # of pages that were read and wait to be indexed; others are read from the archive again
 _SMALL_SITE = 1500  # up to here the whole site is surveyed at every commit
+_LARGE_SITE = 50_000
 _FEW_ROWS = 64
 _PURGE_SHARE = 0.2
 _NOT_RECORD = f"substr(url, 1, {len(RECORD)}) <> '{RECORD}'"
@@ -101,6 +104,10 @@ class Indexer:
 
     def settle(self) -> None:
         """Survey everything, and index again only the pages for which that changes something."""
+        if self._catalog.count("warc IS NOT NULL AND NOT dirty") > _LARGE_SITE:  # the survey needs the room
+            self.flush()
+            self.close()
+            self._pages, self._cached_bytes = {}, 0
         survey, changed = self._survey("1 = 1")
         with ThreadPoolExecutor(1) as aside:  # or the workers would wait for it
             signals = aside.submit(self._write_signals, survey)
@@ -121,7 +128,7 @@ class Indexer:
         generation = f"{collection}-{secrets.token_hex(4)}"
         survey, _ = self._survey("1 = 1")
         self._engine.create(generation)
-        self._writer = self._engine.writer(generation, roomy=True)
+        self._writer = self._engine.writer(generation, roomy=not survey.nodes)
         marks = self._write(self._writer, self._catalog.ids("warc IS NOT NULL OR dirty"), survey, is_empty=True)
         self._write_signals(survey)
         self._publish(marks, generation)
@@ -148,11 +155,11 @@ class Indexer:
             self._catalog.save_note("generation", generation)
 
     def _context(self, row: Row) -> Context:
-        return Context(self._rules.site_name(row), self._rules.is_private(row))
+        return Context(sys.intern(self._rules.site_name(row)), self._rules.is_private(row))
 
     def _survey(self, where: str) -> tuple[Survey, list[int]]:
         """Also the rows whose documents were made under another context, in the archive's order."""
-        nodes, indexed = [], []
+        nodes, indexed = [], array("q")
         for rows in self._catalog.scan(None, f"{where} AND warc IS NOT NULL AND {_NOT_RECORD}"):
             summaries = self._catalog.summaries([row.id for row in rows])
             for row in rows:
@@ -160,18 +167,19 @@ class Indexer:
                     Node(
                         row.id,
                         row.url,
-                        row.role,
+                        sys.intern(row.role),
                         row.label,
                         bool(row.host),
                         _decode_summary(summaries[row.id]),
                         self._context(row),
                     )
                 )
-                indexed += [] if row.dirty else [(row.warc, row.start, row.id, row.context)]
+                indexed.extend(() if row.dirty else (row.warc or 0, row.start, row.id, row.context))
         moved = self._catalog.scan(None, f"{where} AND reason = 'redirected'") if nodes else iter(())
         survey = Survey(nodes, {row.id: number_of(row.detail) for rows in moved for row in rows})
+        marks = zip(*[iter(indexed)] * 4, strict=True)
         return survey, [
-            number for _, _, number, context in sorted(indexed) if _digest(survey.nodes[number].context) != context
+            mark[2] for mark in sorted(mark for mark in marks if _digest(survey.nodes[mark[2]].context) != mark[3])
         ]
 
     def _write(self, writer: Writer, ids: list[int], survey: Survey, *, is_empty: bool) -> list[Mark]:

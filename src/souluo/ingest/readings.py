@@ -6,6 +6,7 @@ import re
 import zlib
 from array import array
 from functools import lru_cache
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -46,7 +47,7 @@ class Mention(Struct, array_like=True, gc=False):
 class Summary(Struct, array_like=True, gc=False):
     """Kept in the catalog, so that the site can be surveyed without reading a capture. Bytes are arrays of digests."""
 
-    kind: str
+    kind: Literal["page", "file", "image", "feed"]
     title: str
     problem: Outcome | None
     date: datetime.date | None = None
@@ -54,13 +55,13 @@ class Summary(Struct, array_like=True, gc=False):
     is_list: bool = False
     digest: int = 0  # of the text
     canonical: int = 0
-    translations: list[int] = []
+    translations: tuple[int, ...] = ()
     links: bytes = b""
-    mentions: list[Mention] = []
+    mentions: tuple[Mention, ...] = ()
     blocks: bytes = b""  # of the rest
     edges: bytes = b""
     sentences: bytes = b""
-    items: list[int] = []
+    items: tuple[int, ...] = ()
 
 
 class Reading(Struct, array_like=True):
@@ -205,13 +206,13 @@ def _summary(page: Page, ids: list[int], digest: int) -> Summary:
         page.is_list,
         digest,
         id_of(page.canonical) if page.canonical and page.canonical != page.url else 0,
-        list(map(id_of, page.translations)),
+        tuple(map(id_of, page.translations)),
         array("q", [number for number, link in zip(ids, links, strict=True) if link.role != "image"]).tobytes(),
-        mentions,
+        tuple(mentions),
         _digests(page.rest),
         _digests([block if len(block) * 3 < len(page.text) else page.url for block in edges_of(page.text)]),
         array("I", sorted(set(map(zlib.crc32, filter(None, sentences))))[:_MAX_SENTENCES]).tobytes(),
-        [number_of(item_key(item.kind, item.id)) for item in page.items],
+        tuple(number_of(item_key(item.kind, item.id)) for item in page.items),
     )
 
 

@@ -6,9 +6,9 @@ The result depends on the pages alone, not on the order in which they were found
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from souluo.ingest.documents import Context
 from souluo.ingest.readings import Mention, Summary
@@ -23,7 +23,7 @@ MAX_ANCHORS = 10
 _NAMED_ONLY = (Reason.CAPTCHA, Reason.LOGIN_PAGE, Reason.FIREWALL)
 
 
-class Node(NamedTuple):
+class Node(Struct, gc=False):
     id: int
     url: str
     role: str
@@ -99,10 +99,10 @@ class Survey:
             sites[node.context.site, node.context.private].append(node)
         for pages in sites.values():
             for node, places in zip(pages, _repeated(pages, lambda summary: summary.blocks, _REPEATS), strict=True):
-                node.context.dropped = places
+                node.context.dropped, node.summary.blocks = places, b""  # a large site needs the room
             often = max(_EDGE_PAGES, len(pages) * _EDGE_SHARE)
             for node, places in zip(pages, _repeated(pages, lambda summary: summary.edges, often), strict=True):
-                node.context.dropped_edges = places
+                node.context.dropped_edges, node.summary.edges = places, b""
 
     def _share_items(self) -> None:
         """One key is one entity: that of the shallowest page."""
@@ -127,6 +127,7 @@ class Survey:
                         texts[target.id][mention.text] += 1
                     if target.summary.kind != "page" or target.context.by_name:
                         owners[target.id].append((page, mention))
+            page.summary.mentions = ()
         for number in self._aliases.keys() & self.nodes.keys():  # a copy's name finds the file that is kept
             copy, kept = self.nodes[number].summary, self.nodes[self.resolve(number)]
             if copy.kind == "file" and copy.title != kept.summary.title:
@@ -159,7 +160,7 @@ def _attach(node: Node, owners: list[tuple[Node, Mention]]) -> None:
             context.verdict = Outcome(Reason.DECORATION, "no indexed page shows it")
 
 
-def _repeated(pages: list[Node], digests_of: Callable[[Summary], bytes], times: float) -> list[list[int]]:
+def _repeated(pages: list[Node], digests_of: Callable[[Summary], bytes], times: float) -> list[tuple[int, ...]]:
     """For each page, the places of its blocks that stand on so many pages, and on a shallower one."""
     parts = [digests_of(node.summary) for node in pages]
     digests = np.frombuffer(b"".join(parts), np.uint64)
@@ -170,4 +171,4 @@ def _repeated(pages: list[Node], digests_of: Callable[[Summary], bytes], times: 
     found = np.flatnonzero(is_dropped)
     bounds = found.searchsorted(starts).tolist()
     places = (found - starts[starts.searchsorted(found, "right") - 1]).tolist()
-    return [places[start:end] for start, end in pairwise(bounds)]
+    return [tuple(places[start:end]) for start, end in pairwise(bounds)]
