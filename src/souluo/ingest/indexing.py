@@ -109,6 +109,9 @@ class Indexer:
             self.close()
             self._pages, self._cached_bytes = {}, 0
         survey, changed = self._survey("1 = 1")
+        if len(changed) > max(len(survey.nodes) * _PURGE_SHARE, _SMALL_SITE):  # updating would only lead to a purge
+            self.rebuild(survey)
+            return
         with ThreadPoolExecutor(1) as aside:  # or the workers would wait for it
             signals = aside.submit(self._write_signals, survey)
             marks = self._update(list(dict.fromkeys([*self._catalog.ids("dirty"), *changed])), survey)
@@ -121,12 +124,12 @@ class Indexer:
     def has_piled_up(self) -> bool:
         return self.state is not None and self._engine.deleted_share(self.state.generation) > _PURGE_SHARE
 
-    def rebuild(self) -> None:
+    def rebuild(self, survey: Survey | None = None) -> None:
         """Fill a new generation beside the one that is being searched, and swap."""
         self.close()
         collection = self.state.generation.partition("-")[0] if self.state else secrets.token_hex(4)
         generation = f"{collection}-{secrets.token_hex(4)}"
-        survey, _ = self._survey("1 = 1")
+        survey = survey or self._survey("1 = 1")[0]
         self._engine.create(generation)
         self._writer = self._engine.writer(generation, roomy=not survey.nodes)
         marks = self._write(self._writer, self._catalog.ids("warc IS NOT NULL OR dirty"), survey, is_empty=True)
