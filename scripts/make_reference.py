@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from typer.main import get_command
@@ -21,7 +22,7 @@ def cli():
         "The exit status is 0 when done, 1 on failure, and 2 for wrong usage.\n"
     ]
     for name, command in get_command(app).commands.items():
-        rows = []
+        rows, hints = [], get_type_hints(command.callback)
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"
             label = (
@@ -30,7 +31,9 @@ def cli():
                 else parameter.metavar or parameter.name.upper()
             )
             choices = "".join(
-                f" One of: {', '.join(found)}." for found in [getattr(parameter.type, "choices", None)] if found
+                f" One of: {', '.join(found)}."
+                for found in [get_args(hints[parameter.name])]
+                if get_origin(hints[parameter.name]) is Literal
             )
             default = f" Default: {parameter.default}." if parameter.default and is_option else ""
             rows += [] if label in ("--data", "--json") else [f"| `{label}` | {parameter.help}{choices}{default} |"]
