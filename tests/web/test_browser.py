@@ -197,7 +197,7 @@ def test_the_console_runs_a_crawl_and_edits_the_lists(serve, site, page):
     client = serve(rate_limit=0)
     site.star(40)
     del site.routes["/7"]
-    site.pause = 0.25
+    site.pause = 1.5
     sign_in(page, client)
     page.get_by_label("网站地址").fill(site.url)
     page.get_by_role("button", name="添加并抓取").click()
