@@ -33,6 +33,7 @@ _SMALL_SITE = 1500  # up to here the whole site is surveyed at every commit
 _LARGE_SITE = 50_000
 _FEW_ROWS = 64
 _PURGE_SHARE = 0.2
+_DIRTY = "dirty = TRUE"  # spelled out, or SQLite does not use its index
 _NOT_RECORD = f"substr(url, 1, {len(RECORD)}) <> '{RECORD}'"
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 
@@ -93,11 +94,11 @@ class Indexer:
 
     def flush(self) -> None:
         """Index what is new. On a large site, what pages mean to each other is judged among the new ones for now."""
-        dirty = self._catalog.ids("dirty")
+        dirty = self._catalog.ids(_DIRTY)
         if dirty:
-            has_pages = self._catalog.count(f"dirty AND warc IS NOT NULL AND {_NOT_RECORD}")
+            has_pages = self._catalog.count(f"{_DIRTY} AND warc IS NOT NULL AND {_NOT_RECORD}")
             is_small = has_pages and self._catalog.count(f"warc IS NOT NULL AND {_NOT_RECORD}") <= _SMALL_SITE
-            self._publish(self._update(dirty, self._survey("1 = 1" if is_small else "dirty")[0]))
+            self._publish(self._update(dirty, self._survey("1 = 1" if is_small else _DIRTY)[0]))
         if self.is_full:
             self._pages, self._cached_bytes = {}, 0
         self.waiting, self.flushed_at = 0, time.monotonic()
@@ -114,7 +115,7 @@ class Indexer:
             return
         with ThreadPoolExecutor(1) as aside:  # or the workers would wait for it
             signals = aside.submit(self._write_signals, survey)
-            marks = self._update(list(dict.fromkeys([*self._catalog.ids("dirty"), *changed])), survey)
+            marks = self._update(list(dict.fromkeys([*self._catalog.ids(_DIRTY), *changed])), survey)
         signals.result()
         self._publish(marks)
 
