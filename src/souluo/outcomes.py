@@ -62,3 +62,6 @@ class Reason(StrEnum):
 class Outcome(Struct, frozen=True, array_like=True):
     reason: Reason
     detail: str = ""  # shown to the operator, such as the robots rule that matched
+
+
+REMOVED = Outcome(Reason.REMOVED, "by the operator")

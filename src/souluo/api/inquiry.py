@@ -15,7 +15,7 @@ from souluo.files import write_whole
 from souluo.ingest.report import Progress
 from souluo.ingest.rules import Rules
 from souluo.model import Capture, number_of
-from souluo.outcomes import Outcome, Reason
+from souluo.outcomes import REMOVED, Outcome, Reason
 from souluo.settings import Settings, Site
 from souluo.store.archive import Archive
 from souluo.store.catalog import Catalog
@@ -113,7 +113,7 @@ def explain_unknown(url: str, catalog: Catalog, settings: Settings) -> Why:
     scope = max(scopes, key=lambda scope: scope.closeness(url, row.role), default=None)
     outcome = filters.dropped(row, scope) if scope else None
     if url in Tombstones(catalog.tombstones()):
-        outcome = Outcome(Reason.REMOVED, "by the operator")
+        outcome = REMOVED
     outcome = outcome or Outcome(Reason.UNKNOWN, "no page, sitemap or feed that was read links to it")
     return Why(url, False, outcome.reason.value, outcome.detail)
 

@@ -11,7 +11,7 @@ from souluo.crawl import filters
 from souluo.crawl.scope import Scope
 from souluo.crawl.traps import HOST_TRAILS, trail_after
 from souluo.model import Link, number_of
-from souluo.outcomes import Outcome, Reason
+from souluo.outcomes import REMOVED, Outcome, Reason
 from souluo.store.catalog import Catalog
 from souluo.store.rows import Row
 from souluo.store.tombstones import Tombstones
@@ -165,7 +165,7 @@ class Frontier:
         return scope.closeness(old.url, old.role) > 3 and not is_narrower
 
     def _dropped(self, row: Row, scope: Scope) -> Outcome | None:
-        return Outcome(Reason.REMOVED, "by the operator") if row.url in self._removed() else filters.dropped(row, scope)
+        return REMOVED if row.url in self._removed() else filters.dropped(row, scope)
 
     def _drop(self, row: Row, outcome: Outcome) -> None:
         row.priority = None

@@ -10,7 +10,7 @@ from isal import isal_zlib
 from souluo.ingest.readings import Reading
 from souluo.ingest.report import FAILURES, Report
 from souluo.model import Capture, number_of
-from souluo.outcomes import Outcome, Reason
+from souluo.outcomes import REMOVED, Outcome, Reason
 from souluo.store.archive import Appender, Place
 from souluo.store.catalog import Catalog
 from souluo.store.rows import Row
@@ -82,7 +82,7 @@ class Ledger:
         row, reading, outcome, capture, is_secret = arrival
         row.priority, row.checked = None, now
         if row.url in self.tombstones:
-            outcome = Outcome(Reason.REMOVED, "by the operator")
+            outcome = REMOVED
         elif reading and (
             not reading.member
             or (row.good and reading.outcome.reason != Reason.INDEXED and reading.outcome.reason != Reason.SCANNED)

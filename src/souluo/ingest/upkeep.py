@@ -13,7 +13,7 @@ from souluo.ingest.importing import records_capture
 from souluo.ingest.report import Report
 from souluo.ingest.writer import Writer
 from souluo.model import Item
-from souluo.outcomes import Outcome, Reason
+from souluo.outcomes import REMOVED
 from souluo.settings import Settings
 from souluo.store import warc
 from souluo.store.archive import Archive, Place
@@ -21,7 +21,6 @@ from souluo.store.catalog import Catalog, chunks
 from souluo.store.rows import RECORD, Row
 from souluo.store.tombstones import Tombstones
 
-REMOVED = Outcome(Reason.REMOVED, "by the operator")
 _MAX_FINDINGS = 50
 _COMPACTED_BYTES = 32_000_000
 

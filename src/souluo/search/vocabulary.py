@@ -5,7 +5,6 @@ shown from it is first looked for in the index.
 """
 
 import contextlib
-import fnmatch
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -121,7 +120,7 @@ class Vocabulary:
         prefix = node.text.replace("?", "*").partition("*")[0]
         sql = "SELECT text FROM words WHERE key >= ? AND key < ? AND text GLOB ? ORDER BY count DESC, text LIMIT ?"
         found = self._table.execute(sql, (_WORD + prefix, _WORD + prefix + "\U0010ffff", node.text, _EXPANSIONS))
-        return [text for (text,) in found if fnmatch.fnmatchcase(text, node.text)]
+        return [text for (text,) in found]
 
     def near(self, word: str, edits: int) -> list[tuple[str, int]]:
         """Words within some edits, nearest and then commonest first."""
